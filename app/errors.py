@@ -1,0 +1,37 @@
+"""Errors that a caller can act on. The message names the cause and the way out."""
+
+
+class OddnodesError(Exception):
+    """Base of every error whose message is meant for the caller."""
+
+
+class InvalidInputError(OddnodesError):
+    """A file or a request cannot be used as it is."""
+
+
+class LimitError(OddnodesError):
+    """A stated limit is exceeded. The message names the setting that raises it."""
+
+
+class NotFoundError(OddnodesError):
+    """No such resource."""
+
+
+class ConflictError(OddnodesError):
+    """The request does not fit the present state of a resource."""
+
+
+class UnauthorizedError(OddnodesError):
+    """The API key is missing, unknown or revoked."""
+
+
+class ForbiddenError(OddnodesError):
+    """The API key's role does not allow the call."""
+
+
+class BusyError(OddnodesError):
+    """The queue is full; the same request may succeed later."""
+
+
+class StorageError(OddnodesError):
+    """The disk is full, or a stored file is missing or damaged."""

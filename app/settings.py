@@ -1,0 +1,32 @@
+"""Settings, read from ODDNODES_* environment variables."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+GIB = 2**30
+
+
+class Limits(BaseModel):
+    max_upload_bytes: PositiveInt = 32 * GIB
+    max_unpacked_bytes: PositiveInt = 64 * GIB
+    max_columns: PositiveInt = 4096
+    max_nodes: PositiveInt = 200_000_000
+    max_request_bytes: PositiveInt = 16 * 2**20
+    max_trials: PositiveInt = 10_000
+    max_queued_jobs: PositiveInt = 1000
+    max_job_memory_bytes: PositiveInt = 64 * GIB
+    max_job_seconds: PositiveInt = 6 * 3600
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix="ODDNODES_", env_ignore_empty=True)
+
+    data_dir: Path = Path("data")
+    models_dir: Path = Path("models")
+    database_url: str | None = None
+    api_key: SecretStr | None = None
+    worker_id: str = "local"
+    worker_processes: PositiveInt = 2
+    cache_bytes: PositiveInt = 8 * GIB

@@ -1,0 +1,56 @@
+import networkx as nx
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.core.adjacency import neighbours
+from app.core.graph import Graph
+from app.core.ids import NodeIds
+from tests.graphs import graph_of
+
+ends = st.integers(0, 5)
+rows = st.lists(
+    st.tuples(ends, ends, st.integers(0, 9), st.sampled_from([1, 2, 3, np.nan])),
+    min_size=1,
+    max_size=80,
+)
+
+
+def test_repeated_payments_add_up():
+    graph = graph_of([("a", "b", 100), ("b", "a", 1), ("a", "b", 5)])
+    assert graph.weight.tolist() == [105, 1]
+    assert graph.count.tolist() == [2, 1]
+
+
+def test_an_undirected_graph_holds_each_pair_once():
+    graph = graph_of([("b", "a", 1), ("a", "b", 2)], directed=False)
+    assert (graph.source.tolist(), graph.target.tolist(), graph.weight.tolist()) == ([0], [1], [3])
+
+
+@given(rows, st.randoms())
+def test_row_order_changes_nothing(transfers, random):
+    shuffled = random.sample(transfers, len(transfers))
+    np.testing.assert_equal(graph_of(transfers).to_plain(), graph_of(shuffled).to_plain())
+
+
+@given(rows)
+def test_neighbours_match_networkx(transfers):
+    graph = Graph.from_plain(graph_of(transfers).to_plain())
+    oracle = nx.MultiGraph()
+    oracle.add_weighted_edges_from((str(s), str(t), amount) for s, t, amount, _ in transfers)
+    start, node, weight = neighbours(graph)
+    for centre, name in enumerate(graph.ids.tolist()):
+        span = slice(start[centre], start[centre + 1])
+        assert list(zip(graph.ids.take(node[span]), weight[span], strict=True)) == sorted(
+            (other, sum(edge["weight"] for edge in edges.values()))
+            for other, edges in oracle[name].items()
+            if other != name
+        )
+
+
+@given(st.sets(st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1)))
+def test_every_id_is_found_at_its_place(names):
+    ids = NodeIds.from_sorted(sorted(names))
+    assert ids.tolist() == sorted(names)
+    assert [ids.find(name) for name in sorted(names)] == list(range(len(names)))
+    assert ids.find("") == -1
