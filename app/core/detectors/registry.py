@@ -1,0 +1,62 @@
+"""Every detector by name. Light: a detector's code is imported only when it is used."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from app.core.detectors.fusion_options import FusionOptions
+from app.core.detectors.options import (
+    CnaOptions,
+    DnodaOptions,
+    GlodaOptions,
+    HybridOptions,
+    OddballOptions,
+    Options,
+)
+
+if TYPE_CHECKING:
+    from app.core.detectors.contract import Detector
+
+
+class Entry(NamedTuple):
+    options: type[Options]
+    description: str
+
+
+DEFAULT_DETECTOR = "fusion"
+
+DETECTORS = {
+    "fusion": Entry(FusionOptions, "Everything that the graph says about a node, in one model."),
+    "gloda": Entry(GlodaOptions, "A node's own features, against those of all nodes."),
+    "dnoda": Entry(DnodaOptions, "A node's features, against those of its neighbours."),
+    "cna": Entry(CnaOptions, "A node's features, against those of its community."),
+    "hybrid": Entry(HybridOptions, "The mean or the maximum of several detectors."),
+    "oddball": Entry(OddballOptions, "How far a node's egonet lies from the graph's power laws."),
+}
+
+# Each detector takes the options that it has.
+PRESETS: dict[str, dict[str, Any]] = {
+    "classic": {
+        "options": {
+            "pca": 0.8,
+            "standardise": False,
+            "classifier": "naive_bayes",
+            "difference": "per_degree",
+            "communities": "components",
+            "law": "auto",
+            "line_fit": "least_squares",
+            "egonet": "incident",
+            "lof": False,
+            "feature_weights": True,
+        },
+        "evaluation": {"kind": "holdout", "test_size": 0.2},
+    }
+}
+
+
+def members_of(name: str, options: Any) -> list[str]:
+    """A hybrid is its members; any other detector is its own only member."""
+    return list(dict.fromkeys(options.members)) if name == "hybrid" else [name]
+
+
+def detector_class(member: str) -> type["Detector"]:
+    return resolve_name(f"app.core.detectors.{member}:{member.capitalize()}")

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+
+from app.core.evaluation import all_metrics, average_precision
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 9)), max_size=60))
+def test_metrics_equal_scikit_learn_with_ties(pairs):
+    labels, scores = np.array([*pairs, (0, 3), (1, 8)]).T
+    precision, recall, _ = metrics.precision_recall_curve(labels, scores)
+    precision[0], precision[-1] = precision[1], precision[-2]
+    wanted = {
+        "average_precision": metrics.average_precision_score(labels, scores),
+        "pr_auc": metrics.auc(recall, precision),
+        "roc_auc": metrics.roc_auc_score(labels, scores),
+        "precision": metrics.precision_score(labels, scores > 6),
+        "recall": metrics.recall_score(labels, scores > 6),
+        "f1": metrics.f1_score(labels, scores > 6),
+    }
+    found = all_metrics(labels, scores, scores > 6)
+    assert {name: found[name] for name in wanted} == pytest.approx(wanted)
+    assert average_precision(labels, scores) == found["average_precision"]
+
+
+@pytest.mark.parametrize("labels", [[], [0, 0], [1, 1]])
+def test_an_undefined_metric_is_none_with_a_reason(labels):
+    labels = np.array(labels, np.int8)
+    found = all_metrics(labels, np.zeros(len(labels)), np.zeros(len(labels), bool))
+    assert found["roc_auc"] is found["precision"] is None
+    assert {"roc_auc", "precision"} <= set(found["undefined"])
