@@ -1,0 +1,160 @@
+"""Which of a stored graph's pairs go into a patch. Numbers past its last node are new nodes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.core.compiled import kernel
+from app.core.features.motifs import MOST_STEPS, QUIET
+from app.core.graph import Graph
+from app.core.types import Array, Nodes, Offsets
+
+HUB_SAMPLE = 256  # pairs on each side of a hub that was asked for
+
+
+class Centres(NamedTuple):
+    nodes: Offsets  # sorted
+    most_rows: Offsets  # a node with more is a hub
+    asked: Array
+
+
+class Links(NamedTuple):
+    """Pairs seen from one end."""
+
+    near: Array
+    far: Array
+    place: Array  # among the graph's pairs in the order of that end
+
+
+def ranges(starts: Array, sizes: Array) -> Offsets:
+    """The runs `start, start + 1, ...` of the given sizes, end to end."""
+    ends = np.cumsum(sizes)
+    return np.repeat(starts - ends + sizes, sizes) + np.arange(ends[-1] if len(ends) else 0)
+
+
+def choose_pairs(
+    graph: Graph, centres: Centres, new_source: Offsets, new_target: Offsets, paths: bool
+) -> tuple[Offsets, Array, Offsets]:
+    """The sorted pairs, whether each needs all of its rows, and the centres that are hubs."""
+    nodes, most_rows, asked = (part[centres.nodes < graph.node_count] for part in centres)
+    hub = _over(nodes, most_rows, graph.out_start, graph.in_start, graph.in_pair, graph.row_start)
+    sent, received = _links(graph, nodes[~hub], True), _links(graph, nodes[~hub], False)
+    own = np.append(sent.place, graph.in_pair[received.place])
+    parts = [
+        own,
+        _links(graph, nodes[hub & asked], True, HUB_SAMPLE).place,
+        graph.in_pair[_links(graph, nodes[hub & asked], False, HUB_SAMPLE).place],
+    ]
+
+    # The new edges count as links too, except at hubs.
+    forward, backward = (
+        Links(np.append(old.near, near[kept]), np.append(old.far, far[kept]), old.place)
+        for old, near, far in ((sent, new_source, new_target), (received, new_target, new_source))
+        for kept in [~np.isin(near, nodes[hub])]
+    )
+    near, far = np.append(forward.near, backward.near), np.append(forward.far, backward.far)
+    egonets = np.unique((near << 32 | far)[(far < graph.node_count) & (far != near)])
+    parts.append(_among(egonets >> 32, egonets & 0xFFFFFFFF, graph.out_start, graph.target))
+    if paths and graph.directed:
+        parts += _second_steps(graph, forward, backward, np.append(far, centres.nodes))
+    pairs = np.unique(np.concatenate(parts))
+    whole = np.zeros(len(pairs), bool)
+    whole[np.searchsorted(pairs, own)] = True
+    return pairs, whole, nodes[hub]
+
+
+def _links(graph: Graph, nodes: Array, outward: bool, most: int | None = None) -> Links:
+    """The nodes' pairs on one side, or an even sample of `most` for each."""
+    start, other = (graph.out_start, graph.target) if outward else (graph.in_start, graph.in_source)
+    first = start[nodes]
+    size = kept = start[nodes + 1] - first
+    if most is None:
+        place = ranges(first, size)
+    else:
+        kept = np.minimum(size, most)
+        step = ranges(np.zeros_like(kept), kept)
+        place = np.repeat(first, kept) + step * np.repeat(size, kept) // np.repeat(kept, kept)
+    return Links(np.repeat(nodes, kept), other[place], place)
+
+
+def _second_steps(graph: Graph, forward: Links, backward: Links, near: Array) -> list[Array]:
+    """The pairs that motifs walk along, where they lead to a node that is met in another way."""
+    steps = []
+    for links, start in ((forward, graph.out_start), (backward, graph.in_start)):
+        _, centre, degree = np.unique(links.near, return_inverse=True, return_counts=True)
+        old = links.far < graph.node_count
+        # New edges that repeat a stored pair overstate the degree; counting stored pairs cannot.
+        degree = np.bincount(centre[: len(links.place)], minlength=len(degree))[centre[old]]
+        through = links.far[old]
+        limit = np.minimum(QUIET, MOST_STEPS // np.maximum(degree, 1))
+        quiet = np.unique(through[start[through + 1] - start[through] <= limit])
+        steps.append(_links(graph, quiet, links is forward))
+    met = np.sort(np.concatenate([steps[0].far, steps[1].far, near]))
+    twice = met[1:][met[1:] == met[:-1]]
+    onward, back = (step.place[np.isin(step.far, twice)] for step in steps)
+    return [onward, graph.in_pair[back]]
+
+
+@kernel
+def _over(
+    nodes: Offsets,
+    most_rows: Offsets,
+    out_start: Offsets,
+    in_start: Offsets,
+    in_pair: Nodes,
+    row_start: Offsets,
+) -> Array:
+    over = np.zeros(len(nodes), np.bool_)
+    for place, node in enumerate(nodes):
+        rows = row_start[out_start[node + 1]] - row_start[out_start[node]]
+        for link in range(in_start[node], in_start[node + 1]):
+            if rows + in_start[node + 1] - link > most_rows[place]:
+                rows += in_start[node + 1] - link
+                break
+            rows += row_start[in_pair[link] + 1] - row_start[in_pair[link]]
+        over[place] = rows > most_rows[place]
+    return over
+
+
+def _among(group: Offsets, member: Offsets, out_start: Offsets, target: Nodes) -> Offsets:
+    """The pairs that join two members of one group. Members are sorted within their groups."""
+    bounds = np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))
+    member, found = member.astype(np.int32), np.empty(4 * len(member), np.int64)
+    while (size := _intersect(bounds, member, out_start, target, found)) > len(found):
+        found = np.empty(size, np.int64)
+    return found[:size]
+
+
+@kernel
+def _intersect(
+    bounds: Offsets, member: Nodes, out_start: Offsets, target: Nodes, found: Offsets
+) -> int:
+    """Merge each member's payees with its group. The shorter of the two sets the cost."""
+    size = 0
+    for group in range(len(bounds) - 1):
+        for node in member[bounds[group] : bounds[group + 1]]:
+            pair, stop = out_start[node], out_start[node + 1]
+            other, last = bounds[group], bounds[group + 1]
+            while pair < stop and other < last:
+                if target[pair] < member[other]:
+                    pair = _skip(target, pair, stop, member[other])
+                elif target[pair] > member[other]:
+                    other = _skip(member, other, last, target[pair])
+                else:
+                    if size < len(found):
+                        found[size] = pair
+                    size, pair = size + 1, pair + 1
+    return size
+
+
+@kernel
+def _skip(rising: Nodes, place: int, stop: int, wanted: int) -> int:
+    """The first place whose value is not below `wanted`, found in steps that double and halve."""
+    stride = 1
+    while place + stride < stop and rising[place + stride] < wanted:
+        place, stride = place + stride, 2 * stride
+    while stride > 1:
+        stride //= 2
+        if place + stride < stop and rising[place + stride] < wanted:
+            place += stride
+    return place + 1
