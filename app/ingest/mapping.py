@@ -40,6 +40,10 @@ class Mapping(BaseModel):
     node_time: Text | None = _optional(
         "The column of `features` that holds each node's time. It is then no feature."
     )
+    text_features: Text | None = _optional(
+        "Columns of `features`, separated by commas, that hold categories though they look like "
+        "numbers."
+    )
     label_id: Text | None = _optional("The id column of `labels`, given like `source`.")
     label: Text | None = _optional(
         "The label column of `labels`, or `none` where the file only lists illicit nodes."
@@ -55,7 +59,7 @@ class Mapping(BaseModel):
     rates: dict[Text, Rate] | None = Field(
         default=None,
         max_length=1000,
-        description='A JSON map from currency to the rate that multiplies its amounts: {"EUR": 1.1}.',
+        description='A JSON map from currency to its rate, such as {"EUR": 1.1, "USD": 1}.',
     )
     decimal: Literal["point", "comma"] | None = _optional(
         "The decimal mark, where numbers such as 1,234 can be read both ways."

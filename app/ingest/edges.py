@@ -1,0 +1,133 @@
+"""An edge list to arrays of rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from app.core.building import row_ends
+from app.core.graph import Graph, TimeUnit
+from app.core.types import Array, Floats, Nodes, Plain
+from app.errors import LimitError
+from app.ingest.amounts import AmountReader
+from app.ingest.edge_columns import find_edge_columns, unused
+from app.ingest.labels import LabelReader
+from app.ingest.mapping import Mapping
+from app.ingest.numbering import Numbering, id_cells
+from app.ingest.source import Source
+from app.ingest.spreadsheet import unguard
+from app.ingest.table import Table
+from app.ingest.times import TimeReader
+
+EXPORT_HEADER = ["source", "target", "weight", "count"]
+MOST_ROWS = 2**31 - 1
+_TIMES = {None: "no times", "seconds": "dates", "steps": "step numbers for times"}
+
+
+@dataclass
+class Rows:
+    source: Nodes
+    target: Nodes
+    amount: Floats | None
+    count: Floats | None
+    time: Floats | None
+    time_unit: TimeUnit | None
+    flags: Array | None = None  # each row's label
+
+    @classmethod
+    def of(cls, graph: Graph, numbers: Nodes) -> "Rows":
+        count = graph.row_count if len(graph.row_count) else None
+        time = graph.time if graph.timed else None
+        source, target = (numbers[end] for end in row_ends(graph))
+        return cls(source, target, graph.amount, count, time, graph.time_unit)
+
+    def counts(self) -> Floats:
+        return np.ones(len(self.source)) if self.count is None else self.count
+
+    def amounts(self) -> Floats:
+        return self.counts() if self.amount is None else self.amount
+
+
+def read_edges(
+    table: Table,
+    mapping: Mapping,
+    numbering: Numbering,
+    time_unit: TimeUnit | None,
+    on_progress: Callable[[float], None],
+) -> tuple[Rows, Plain]:
+    columns = find_edge_columns(table, mapping)
+    amounts = AmountReader(table, columns, mapping)
+    times = TimeReader(table, columns["time"], "time", mapping.date_order)
+    flags = LabelReader(table, columns["edge_label"], mapping.positive)
+    parts: dict[str, list[Array]] = {role: [] for role in ("source", "target", "weight", "count")}
+    done = 0
+    for block in table.blocks():
+        if table.columns == EXPORT_HEADER and table.about.get("separator") == ",":
+            block = block.with_columns(unguard(pl.nth(end)).name.keep() for end in (0, 1))
+        for end in ("source", "target"):
+            ids = id_cells(table, block, columns[end])
+            parts[end].append(numbering.add_column(table, block, columns[end], ids))
+        if columns["weight"]:
+            parts["weight"].append(amounts.amounts(block))
+        if columns["count"]:
+            parts["count"].append(amounts.counts(block))
+        if columns["time"]:
+            times.add(block)
+        if columns["edge_label"]:
+            flags.add(block)
+        done += len(block)
+        _check_rows(table.source, done)
+        on_progress(min(done / table.expected_rows, 1))
+    if table.nodes is not None:
+        numbering.add(table.source, table.nodes)
+
+    def joined(role: str) -> Array:
+        return np.concatenate(parts.pop(role))
+
+    time, unit = times.finish(time_unit) if columns["time"] else (None, None)
+    rows = Rows(
+        joined("source"),
+        joined("target"),
+        joined("weight") if columns["weight"] else None,
+        joined("count") if columns["count"] else None,
+        time if unit else None,
+        unit,
+    )
+    read = table.describe(columns, unused(table, columns)) | amounts.describe()
+    read |= {"time_unit": unit, "blank_times": 0 if time is None else int(np.isnan(time).sum())}
+    if columns["edge_label"]:
+        rows.flags, read["label_values"] = flags.finish()
+    if rows.count is not None and (rows.count == 1).all():
+        rows.count = None
+    return rows, read
+
+
+def append_rows(source: Source, old: Rows, weighted: bool, new: Rows) -> Rows:
+    """The base graph's rows, and then the new ones."""
+    _check_rows(source, len(old.source) + len(new.source))
+    if new.time_unit != old.time_unit:
+        raise source.error(
+            f"the file has {_TIMES[new.time_unit]}, but the base graph has "
+            f"{_TIMES[old.time_unit]}. Set `time` to {'a matching column' if old.time_unit else 'none'}."
+        )
+    if weighted and new.amount is None:
+        raise source.error("the base graph has amounts, but the file has none. Set `weight`.")
+    if not weighted and not np.array_equal(new.amounts(), new.counts()):
+        raise source.error(
+            "the file has amounts, but the base graph has none. Set `weight` to none."
+        )
+    has_counts = old.count is not None or new.count is not None
+    return Rows(
+        np.concatenate([old.source, new.source]),
+        np.concatenate([old.target, new.target]),
+        np.concatenate([old.amounts(), new.amounts()]),
+        np.concatenate([old.counts(), new.counts()]) if has_counts else None,
+        None if old.time is None or new.time is None else np.concatenate([old.time, new.time]),
+        old.time_unit,
+    )
+
+
+def _check_rows(source: Source, rows: int) -> None:
+    if rows > MOST_ROWS:
+        raise LimitError(f"{source.name}: a graph holds at most {MOST_ROWS:,} rows.")

@@ -1,0 +1,144 @@
+"""Tell titles, the header and the first row of data apart, from the top of a file."""
+
+import re
+from dataclasses import dataclass
+from statistics import mode
+from typing import NamedTuple
+
+import polars as pl
+
+from app.core.types import Plain
+from app.ingest import names
+from app.ingest.names import key
+from app.ingest.source import Source, listed
+
+TOP_ROWS = 200
+LONGEST_PREAMBLE = 30
+# Numbers, amounts and dates: what no column is called.
+_VALUE = re.compile(r"[^\w]*\d[\d\W]*([eE][+-]?\d+|[T ]\d\d:.*)?|.*\b\d{4}\b.*\d.*|.*\d.* \d{4}")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]  # trimmed
+
+    @property
+    def width(self) -> int:
+        """Up to the last cell that holds something."""
+        return max((place + 1 for place, cell in enumerate(self.cells) if cell), default=0)
+
+
+class Layout(NamedTuple):
+    columns: list[str]
+    has_header: bool
+    first_line: int  # of the data
+
+    def about(self) -> Plain:
+        return {"lines_above_data": self.first_line - 1}
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known before the file is opened."""
+
+    header: bool | None
+    sheet: str | None
+    column_keys: frozenset[str]  # names that a header is likely to hold
+    node_ids: pl.Series  # those of the files read so far
+
+    def recognised(self, row: Row) -> int:
+        return len(self.column_keys.intersection(map(key, row.cells)))
+
+
+def find_layout(source: Source, rows: list[Row], hints: Hints) -> Layout:
+    rows = [row for row in rows if row.width]
+    if not rows:
+        raise source.error("the file is empty.")
+    source.check_columns(max(row.width for row in rows))
+    place = None if hints.header is False else _find_header(source, rows, hints)
+    if place is None:
+        # Blank cells at the end of every row are a trailing separator, not a column.
+        width = mode(len(row.cells) for row in rows)
+        return Layout([""] * min(width, max(row.width for row in rows)), False, rows[0].line)
+    header, below = rows[place], rows[place + 1 :]
+    for row in rows[:place]:
+        if below and row.width == header.width > 2 and _values(row) == _values(below[0]) != []:
+            raise source.error(
+                f"this looks like data, but the header is on line {header.line}. "
+                "Move the header to the top.",
+                f"line {row.line}",
+            )
+    width = max(header.width, min(len(header.cells), max(row.width for row in rows[place:])))
+    return Layout(header.cells[:width], True, header.line + 1)
+
+
+def _find_header(source: Source, rows: list[Row], hints: Hints) -> int | None:
+    width = mode(row.width for row in reversed(rows))
+    top = rows[:LONGEST_PREAMBLE]
+    scores = [_name_score(source, row, width, hints, row is top[0]) for row in top]
+    if max(scores):
+        return scores.index(max(scores))
+    # Titles and notes are narrower than the table. One blank name may be a row index.
+    full = (place for place, row in enumerate(top) if sum(map(bool, row.cells[1:])) >= width - 1)
+    place = next(full, 0)
+    row, below = rows[place], rows[place + 1 :]
+    verdict = hints.header or _is_header(source, row, below, hints)
+    if verdict is None:
+        raise source.error(
+            f"{listed(row.cells)} could be column names or data. "
+            f"Set `{source.role}_header` to true or false.",
+            f"line {row.line}",
+        )
+    return place if verdict else None
+
+
+def _name_score(source: Source, row: Row, width: int, hints: Hints, is_first: bool) -> int:
+    """How many known names the row holds, if it can be the header at all."""
+    known = hints.recognised(row)
+    if source.role == "edges":
+        return known if known >= 2 else 0
+    # A known name beside numbers heads a table only at the very top, as in id,0,1,2.
+    numbered = is_first and len(_values(row)) > 1 and all(map(str.isdecimal, row.cells[1:]))
+    return known if row.width >= width and (numbered or not _values(row)) else 0
+
+
+def _is_header(source: Source, row: Row, below: list[Row], hints: Hints) -> bool | None:
+    if not row.cells[0] and row.cells[1:] == [str(n) for n in range(len(row.cells) - 1)]:
+        return source.role != "edges" or None
+    if _values(row):
+        return False
+    pairs = [
+        (cell, [other.cells[column] for other in below if column < len(other.cells)])
+        for column, cell in enumerate(row.cells)
+        if cell and cell.lower() not in names.MISSING
+    ]
+    id_cells = {cell for other in below for cell in other.cells}
+    if id_cells.intersection(cell for cell, _ in pairs) or row.cells[0] in hints.node_ids:
+        return False
+    if any(_heads(cell, column) for cell, column in pairs):
+        return True
+    if source.role == "labels" and row.cells[row.width - 1].lower() in names.LABEL_WORDS:
+        return False
+    is_alike = all(not column or _shape(cell) in map(_shape, column) for cell, column in pairs)
+    return False if is_alike and not hints.recognised(row) else None
+
+
+def _heads(cell: str, column: list[str]) -> bool:
+    """Whether the cell is a word above a column of numbers, dates, codes or labels."""
+    values = [value.lower() for value in column if value and value.lower() not in names.MISSING]
+    if not values:
+        return False
+    if names.LABEL_WORDS.issuperset(values) and cell.lower() not in names.LABEL_WORDS:
+        return len(cell) > 1
+    return sum(bool(_VALUE.fullmatch(value[:40])) for value in values) > 0.8 * len(values)
+
+
+def _shape(cell: str) -> str:
+    """Codes such as A17 and B3 have one shape, and so have single letters; words have none."""
+    if len(cell) <= 3 or any(map(str.isdigit, cell)):
+        return re.sub(r"[^\W\d]", "a", re.sub(r"[0-9a-f]{6,}|\d+", "0", cell))
+    return cell
+
+
+def _values(row: Row) -> list[int]:
+    return [place for place, cell in enumerate(row.cells) if _VALUE.fullmatch(cell[:40])]
