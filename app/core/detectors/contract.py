@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,38 +11,51 @@ from app.core.overlay import Overlay
 from app.core.types import Array, Floats, Nodes, Plain, Progress
 
 
-class View(ABC):
-    """A detector's named columns on one graph, or on the patch around a live call's nodes.
+class Known(NamedTuple):
+    """The labels that may shape a row. A node's own label must never reach its row.
 
-    Nodes come in chunks, so the whole table never has to exist. `known` holds the labels that may
-    be used, as int8 over the whole graph's nodes (the stored graph's, in a live call); one array
-    object serves all chunks of a fold. A node's own label must never reach its row.
+    One object serves all chunks of a fold.
     """
 
+    labels: Array  # int8 over the whole graph's nodes: the stored graph's, in a live call
+    number: int  # its place in the list that `Detector.remember` was given, or -1
+
+
+class Rows(ABC):
+    """Named columns for any nodes, which come in chunks so that no whole table has to exist."""
+
     @abstractmethod
-    def rows(self, nodes: Nodes, known: Array) -> Array:
+    def rows(self, nodes: Nodes, known: Known) -> Array:
         """Nodes x `Detector.names`, with NaN for a missing value."""
 
-    @abstractmethod
-    def describe(
-        self, node: int, column: int, value: float, typical: float, known: Array
-    ) -> tuple[str, list[str]]:
-        """A reason's text, and the ids of the counterparties behind it."""
-
-    def oddness(self, nodes: Nodes) -> Floats:
-        """Without a classifier: nodes x names, finite, each row adding up to the node's score."""
-        raise NotImplementedError
-
-    def inputs(self, nodes: Nodes, known: Array) -> Array:
+    def inputs(self, nodes: Nodes, known: Known) -> Array:
         """What the classifier sees, where that is not the named columns."""
         return self.rows(nodes, known)
 
-    def training_inputs(self, nodes: Nodes, known: Array, seed: int) -> tuple[Array, Nodes]:
+    def training_inputs(self, nodes: Nodes, known: Known, seed: int) -> tuple[Array, Nodes]:
         """Rows to learn from, and the node of each. A node may have several."""
         return self.inputs(nodes, known), nodes
 
-    def by_name(self, rows: Array, contributions: Floats) -> Floats:
-        """Contributions of the `inputs`, shared out among the named columns."""
+    def oddness(self, nodes: Nodes) -> Floats:
+        """Without a classifier: each column's finite share of each node's score."""
+        raise NotImplementedError
+
+    def scores(self, nodes: Nodes) -> Floats:
+        """The sums of `oddness`, for a view that has a quicker way to them."""
+        return self.oddness(nodes).sum(axis=1)
+
+
+class View(Rows):
+    """A detector's columns on one graph, or on the patch around a live call's nodes."""
+
+    @abstractmethod
+    def describe(
+        self, node: int, column: int, value: float, typical: float, known: Known
+    ) -> tuple[str, list[str]]:
+        """A reason's text, and the ids of the counterparties behind it."""
+
+    def by_name(self, nodes: Nodes, contributions: Floats) -> Floats:
+        """Contributions of the `inputs`, or `oddness`, shared out among the named columns."""
         return contributions
 
     def extras(self, nodes: Nodes) -> dict[str, Array]:
@@ -95,6 +108,14 @@ class Detector(ABC):
         `graph` is the one that was fitted. Each id is in it or in the overlay, which may be empty.
         """
 
+    def remember(self, view: View, knowns: list[Known]) -> None:  # noqa: B027
+        """Before training: add to the state whatever live calls need for each of `knowns`."""
+
+    @property
+    def titles(self) -> list[str]:
+        """Each column's name in plain words."""
+        return self.names
+
     @property
     def label_columns(self) -> list[int]:
         """Columns made from `known`. A row with NaN in all of them gets a fit made without them."""
@@ -104,10 +125,16 @@ class Detector(ABC):
     def boosting(self) -> Boosting:
         return Boosting()
 
-    def summary(self) -> Plain:
-        """Strict JSON to show with the model."""
+    def summary(self, view: View) -> Plain:
+        """Strict JSON to show with the model, given the view that `fit` made. May hold `notes`."""
         return {}
 
 
 def all_nodes(graph: Graph) -> Nodes:
     return np.arange(graph.node_count, dtype=np.int32)
+
+
+def shared_out(totals: Floats, weights: Floats) -> Floats:
+    """Each total, split in proportion to its row of weights, or evenly where those are all 0."""
+    weights = np.where(weights.any(axis=1, keepdims=True), weights, 1)
+    return totals[:, None] * (weights / weights.sum(axis=1, keepdims=True))

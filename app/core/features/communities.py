@@ -24,11 +24,14 @@ class Level(NamedTuple):
 
 
 def components(graph: Graph) -> Nodes:
-    from scipy.sparse import csgraph, csr_array  # slow to import, and no live call needs it
+    return connected(graph.source, graph.target, graph.node_count)
 
-    pairs = (np.ones(graph.pair_count, bool), graph.target, graph.out_start)
-    matrix = csr_array(pairs, shape=(graph.node_count, graph.node_count))
-    return csgraph.connected_components(matrix, directed=False)[1].astype(np.int32)
+
+def connected(source: Array, target: Array, count: int) -> Nodes:
+    """The component of each of `count` nodes."""
+    root = np.arange(count, dtype=np.int32)
+    _unite(source.astype(np.int32, copy=False), target.astype(np.int32, copy=False), root)
+    return _renumbered(root)
 
 
 def leiden(graph: Graph, seed: int = 0) -> Nodes:
@@ -75,6 +78,10 @@ def _improved(level: Level, order: Nodes, group: Nodes, within: Nodes) -> Nodes:
     for _ in range(1 if len(within) else MOST_SWEEPS):
         if not _sweep(*level, order, within, group, total, *scratch):
             break
+    return _renumbered(group)
+
+
+def _renumbered(group: Nodes) -> Nodes:
     return (np.cumsum(np.bincount(group) > 0, dtype=np.int32) - np.int32(1))[group]
 
 
@@ -86,6 +93,20 @@ def _shrunk(level: Level, part: Nodes) -> Level:
     members = stable_order(part), offsets(part, count)
     _shrink(*level[:3], part, *members, np.full(count, -1), start, node, links)
     return Level(start, node[: start[-1]], links[: start[-1]], degree)
+
+
+@kernel
+def _unite(source: Nodes, target: Nodes, root: Nodes) -> None:
+    """Union-find in which a node's root is never above it, so that one last pass flattens it."""
+    for edge in range(len(source)):
+        one, other = source[edge], target[edge]
+        while root[one] != root[other]:
+            if root[one] < root[other]:
+                one, other = other, one
+            above, root[one] = root[one], root[other]
+            one = above
+    for node in range(len(root)):
+        root[node] = root[root[node]]
 
 
 @kernel

@@ -5,6 +5,7 @@ follow and a hub costs no more than its own degree.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ from app.core.building import stable_order
 from app.core.compiled import in_chunks, kernel
 from app.core.graph import Graph
 from app.core.types import Array, Floats, Nodes, Offsets
-
 
 LANES = 4
 
@@ -44,9 +44,25 @@ def egonet_edges(graph: Graph) -> Floats:
 
 
 def egonet_weight(graph: Graph) -> Floats:
+    return _weighed(graph)[0]
+
+
+def linked_neighbours(graph: Graph) -> Floats:
+    """How many of a node's neighbours have an edge to another of them."""
+    edges, closed = upward(graph), np.flatnonzero(_weighed(graph)[1])
+    from_below = np.bincount(edges.higher[closed], minlength=graph.node_count)
+    return (from_below + np.diff(closed.searchsorted(edges.start)))[edges.rank].astype(np.float64)
+
+
+def _weighed(graph: Graph) -> tuple[Floats, Array]:
+    """Each egonet's weight, and whether each upward edge is in a triangle."""
     if "egonet_weight" not in graph.derived:
         edges = upward(graph)
-        graph.derived["egonet_weight"] = _sum_over_threads(_add_weights, edges)
+        closed = np.zeros(len(edges.higher), bool)
+        graph.derived["egonet_weight"] = (
+            _sum_over_threads(partial(_add_weights, closed), edges),
+            closed,
+        )
     return graph.derived["egonet_weight"]
 
 
@@ -127,7 +143,14 @@ def _count_triangles(
 
 @kernel
 def _add_weights(
-    lane: int, lanes: int, start: Offsets, higher: Array, weight: Floats, via: Array, total: Floats
+    closed: Array,
+    lane: int,
+    lanes: int,
+    start: Offsets,
+    higher: Array,
+    weight: Floats,
+    via: Array,
+    total: Floats,
 ) -> None:
     for low in range(lane, len(total), lanes):
         for edge in range(start[low], start[low + 1]):
@@ -142,3 +165,4 @@ def _add_weights(
                     total[low] += weight[onward]
                     total[middle] += weight[via[top] - 1]
                     total[top] += weight[edge]
+                    closed[edge] = closed[onward] = closed[via[top] - 1] = True

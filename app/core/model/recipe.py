@@ -83,11 +83,12 @@ def recipe_union(extra: type[BaseModel] | None = None, suffix: str = "Recipe") -
 
     def variant(name: str) -> Any:
         options, description = DETECTORS[name]
+        tag: Any = Literal[name]
         model = create_model(
             name.capitalize() + suffix,
             __base__=(BaseRecipe, extra) if extra else BaseRecipe,
             __doc__=description,
-            detector=(Literal[name], name if name == DEFAULT_DETECTOR else ...),
+            detector=(tag, name if name == DEFAULT_DETECTOR else ...),
             options=(options, Field(default_factory=options)),
         )
         return Annotated[model, Tag(name)]

@@ -1,0 +1,95 @@
+"""Training with LightGBM. Only arrays are kept, so scoring needs neither it nor its version."""
+
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from app.core.detectors.contract import Boosting
+from app.core.trees import COLUMN, IF_MISSING, LEFT, RIGHT, THRESHOLD, VALUE
+from app.core.types import Array, Nodes, Plain
+
+STOPPING_SHARE = 0.1
+# With fewer of the rarer class to judge by, stopping early is guesswork that costs training rows.
+FEWEST_TO_STOP_BY = 50
+
+
+def boost(rows: Array, labels: Array, nodes: Nodes, settings: Boosting, seed: int) -> Plain:
+    """`nodes` names each row's node, so that no node is on both sides of the stopping split."""
+    rows = np.ascontiguousarray(rows, np.float32)
+    rarer = int(min(labels.sum(), len(labels) - labels.sum()))
+    parameters = {
+        "objective": "binary",
+        "learning_rate": settings.learning_rate,
+        "num_leaves": settings.leaves,
+        "feature_fraction": max(settings.column_share, min(1, 4 / rows.shape[1])),
+        "bagging_fraction": settings.row_share if rarer >= 20 else 1,
+        "bagging_freq": 1,
+        "min_data_in_leaf": max(1, min(settings.smallest_leaf, rarer // 2)),
+        "min_data_in_bin": 1,
+        "lambda_l2": settings.l2,
+        "max_bin": settings.bins,
+        "bin_construct_sample_cnt": 20_000,
+        "enable_bundle": False,
+        "force_col_wise": True,
+        "deterministic": True,
+        "seed": seed,
+        "verbosity": -1,
+    }
+    data = lightgbm.Dataset(rows, labels, params=parameters)
+    stopping: dict[str, Any] = {}
+    if settings.patience and rarer * STOPPING_SHARE >= FEWEST_TO_STOP_BY:
+        place = np.unique(nodes, return_inverse=True)[1]
+        aside = (np.random.default_rng(seed).random(len(nodes)) < STOPPING_SHARE)[place]
+        stopping = {
+            "valid_sets": [data.subset(np.flatnonzero(aside).tolist())],
+            "callbacks": [lightgbm.early_stopping(settings.patience, verbose=False)],
+        }
+        data = data.subset(np.flatnonzero(~aside).tolist())
+    return flattened(lightgbm.train(parameters, data, settings.trees, **stopping))
+
+
+def flattened(booster: lightgbm.Booster) -> Plain:
+    text = booster.model_to_string().partition("end of trees")[0]
+    trees = [
+        _tree(dict(line.split("=") for line in block.splitlines()[1:] if line))
+        for block in text.split("\nTree=")[1:]
+    ]
+    roots = np.cumsum([0] + [len(links) for links, _ in trees[:-1]]).tolist()
+    for root, (links, _) in zip(roots, trees, strict=True):
+        links[:, :COLUMN] += root
+    links, numbers = map(np.vstack, zip(*trees, strict=True))
+    return {"kind": "trees", "offset": 0.0, "roots": roots, "links": links, "numbers": numbers}
+
+
+def _tree(fields: dict[str, str]) -> tuple[Array, Array]:
+    """Branches come first, then leaves."""
+
+    def read(name: str, kind: type = float) -> Array:
+        return np.array(fields[name].split(), kind)
+
+    branches = int(fields["num_leaves"]) - 1
+    links = np.zeros((2 * branches + 1, 4), np.uint32)
+    numbers = np.zeros((2 * branches + 1, 2))
+    links[:, :COLUMN] = np.arange(len(links))[:, None]
+    numbers[branches:, VALUE] = read("leaf_value")
+    if branches:
+        left, right = (
+            np.where(child < 0, branches + ~child, child)
+            for child in (read("left_child", int), read("right_child", int))
+        )
+        threshold, decision = read("threshold"), read("decision_type", int)
+        # Where training met no missing value, LightGBM reads one as zero.
+        missing_left = np.where(decision >> 2, decision & 2, threshold >= 0)
+        links[:branches, LEFT], links[:branches, RIGHT] = left, right
+        links[:branches, IF_MISSING] = np.where(missing_left, left, right)
+        links[:branches, COLUMN] = read("split_feature", int)
+        numbers[:branches, THRESHOLD] = threshold
+        # LightGBM's own branch values weigh rows by hessian; a typical row weighs them alike.
+        count = [0.0] * branches + np.maximum(read("leaf_count"), 1).tolist()
+        total = (numbers[:, VALUE] * count).tolist()
+        for branch, children in reversed(list(enumerate(zip(left, right, strict=True)))):
+            count[branch] = count[children[0]] + count[children[1]]
+            total[branch] = total[children[0]] + total[children[1]]
+        numbers[:branches, VALUE] = np.divide(total, count)[:branches]
+    return links, numbers
