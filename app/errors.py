@@ -34,4 +34,8 @@ class BusyError(OddnodesError):
 
 
 class StorageError(OddnodesError):
-    """The disk is full, or a stored file is missing or damaged."""
+    """The database does not answer, or a stored file is missing or damaged."""
+
+
+class DiskFullError(StorageError):
+    """There is no room to store a file or a record."""

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, PositiveInt, SecretStr
+from pydantic import BaseModel, Field, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from app.errors import InvalidInputError
 
 GIB = 2**30
 
@@ -27,6 +29,15 @@ class Settings(BaseSettings, Limits):
     models_dir: Path = Path("models")
     database_url: str | None = None
     api_key: SecretStr | None = None
-    worker_id: str = "local"
+    worker_id: str = Field("local", pattern=r"^[\w.-]{1,64}$")
     worker_processes: PositiveInt = 2
     cache_bytes: PositiveInt = 8 * GIB
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        variable = f"ODDNODES_{fault['loc'][0]}".upper()
+        raise InvalidInputError(f"{variable}: {fault['msg']}.") from None

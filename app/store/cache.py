@@ -1,0 +1,71 @@
+"""What has been loaded from files, within a memory limit."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+Value = TypeVar("Value")
+
+_MOST_ENTRIES = 256
+
+
+@dataclass
+class _Entry:
+    paths: list[Path]
+    size: int = 0
+    value: Any = None
+    loading: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Cache:
+    """The least recently used entries go first. An entry weighs as much as its files."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._most_bytes = most_bytes
+        self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
+        self._lock = threading.Lock()
+
+    @property
+    def size(self) -> int:
+        return sum(entry.size for entry in list(self._entries.values()))
+
+    def peek(self, key: Hashable) -> Any:
+        """The value if it is loaded, else None. Never waits for a load."""
+        with self._lock:
+            if key not in self._entries:
+                return None
+            self._entries.move_to_end(key)
+            return self._entries[key].value
+
+    def get(self, key: Hashable, paths: list[Path], load: Callable[[], Value]) -> Value:
+        with self._lock:
+            entry = self._entries.setdefault(key, _Entry(paths))
+            self._entries.move_to_end(key)
+        with entry.loading:
+            if entry.value is None:
+                entry.value = load()
+                entry.size = sum(path.stat().st_size for path in paths if path.exists())
+                self._shrink()
+            return entry.value
+
+    def drop_deleted(self) -> None:
+        """A mapped file takes up its disk space until every process has let go of it."""
+        with self._lock:
+            entries = list(self._entries.items())
+        for key, entry in entries:
+            if not all(path.exists() for path in entry.paths):
+                with self._lock:
+                    self._entries.pop(key, None)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+
+    def _shrink(self) -> None:
+        with self._lock:
+            # The newest entry stays whatever its size, or each call would load it again.
+            while len(self._entries) > (1 if self.size > self._most_bytes else _MOST_ENTRIES):
+                self._entries.popitem(last=False)

@@ -1,0 +1,30 @@
+"""The results of experiments' trials. Each is kept as it ends, so that none is run twice."""
+
+import sqlalchemy as sa
+
+from app.core.types import Plain
+from app.store.database import Database
+from app.store.tables import trials
+
+
+class Trials:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, experiment_id: str, number: int, result: Plain) -> None:
+        insert = self._database.insert(trials).on_conflict_do_nothing()
+        self._database.change(
+            insert.values(experiment_id=experiment_id, number=number, result=result)
+        )
+
+    def numbers(self, experiment_id: str) -> set[int]:
+        query = sa.select(trials.c.number).filter_by(experiment_id=experiment_id)
+        return {row.number for row in self._database.rows(query)}
+
+    def count(self, experiment_id: str) -> int:
+        query = sa.select(sa.func.count()).where(trials.c.experiment_id == experiment_id)
+        return self._database.row(query)[0]
+
+    def results(self, experiment_id: str) -> list[Plain]:
+        query = sa.select(trials.c.result).filter_by(experiment_id=experiment_id)
+        return [row.result for row in self._database.rows(query.order_by(trials.c.number))]
