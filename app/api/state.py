@@ -1,0 +1,36 @@
+"""What the routes of one server share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from fastapi import Request
+from starlette.concurrency import run_in_threadpool
+
+from app.api.audit_writer import AuditWriter
+from app.api.metrics import Metrics
+from app.service.context import Service
+
+Result = TypeVar("Result")
+
+
+class ApiState:
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self.audit = AuditWriter(service.store.audit.record)
+        self.metrics = Metrics(service)
+
+    async def briefly(self, use_case: Callable[..., Result], *arguments: Any) -> Result:
+        """Run a use case that reads a row or two.
+
+        SQLite's readers never wait, and take less time than the hand-over to a thread would.
+        """
+        if self.service.store.database.embedded:
+            return use_case(self.service, *arguments)
+        return await self.in_thread(use_case, *arguments)
+
+    async def in_thread(self, use_case: Callable[..., Result], *arguments: Any) -> Result:
+        return await run_in_threadpool(use_case, self.service, *arguments)
+
+
+def state_of(request: Request) -> ApiState:
+    return request.app.state.api
