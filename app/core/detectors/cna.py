@@ -5,7 +5,7 @@ import numpy as np
 from app.core.compiled import kernel
 from app.core.detectors.contract import View, shared_out
 from app.core.detectors.contrast import ContrastDetector, ContrastView
-from app.core.detectors.vectors import Vectors
+from app.core.detectors.vectors import Vectors, stored_vectors
 from app.core.features.communities import components, leiden, modularity
 from app.core.features.egonets import neighbour_counts
 from app.core.features.evidence import counterparties
@@ -15,7 +15,7 @@ from app.core.matching import carried_over
 from app.core.patch import Patch
 from app.core.types import Array, Floats, Nodes, Plain
 
-# The layers of a table's sums, each communities x columns.
+# What is added up for each community and column.
 TOTAL, COUNT, SQUARES = range(3)
 # A later graph keeps the fitted communities while they hold this share of its nodes and of their
 # modularity. Finding them anew would shift every node's score by chance.
@@ -26,45 +26,61 @@ class Cna(ContrastDetector):
     group = "community"
 
     def learn(self, graph: Graph, vectors: Vectors, seed: int) -> View:
-        community = self._found(graph, seed)
-        view = CommunityView(self, graph, vectors, community)
-        degree = neighbour_counts(graph)
+        community, degree = self._found(graph, seed), neighbour_counts(graph)
         self.state |= {
             "ids": graph.to_plain()["ids"],
             "seed": seed,
             "community": community,
             "share": np.bincount(community, degree) / max(degree.sum(), 1),
             "modularity": modularity(graph, community),
-            "sums": view.sums,
+            "sums": self._sums(vectors, community, community.max() + 1),
         }
-        return view
+        return CommunityView(self, graph, vectors, community, self.state["sums"])
 
     def see(self, graph: Graph, vectors: Vectors) -> View:
-        state = self.state
-        if self.options.communities == "leiden":
-            kept = carried_over(state["community"], state["ids"], graph.ids)
-            if np.mean(kept >= 0) >= STILL_TRUE:
-                kept = joined(graph, kept, state["share"])
-                if modularity(graph, kept) >= state["modularity"] - (1 - STILL_TRUE) * abs(
-                    state["modularity"]
-                ):
-                    return CommunityView(self, graph, vectors, kept)
-        return CommunityView(self, graph, vectors, self._found(graph, state["seed"]))
+        community = self._kept(graph) if self.options.communities == "leiden" else None
+        if community is None:
+            community = self._found(graph, self.state["seed"])
+        sums = self._sums(vectors, community, community.max() + 1)
+        return CommunityView(self, graph, vectors, community, sums)
 
-    def see_patch(self, patch: Patch, vectors: Vectors) -> View:
-        """The stored sums, with the new nodes added."""
+    def see_patch(self, fitted: Graph, patch: Patch, vectors: Vectors) -> View:
+        """The stored sums, with the touched nodes' old values taken out and their new ones in."""
         stored = patch.frozen(self.state["community"], -1)
         if self.options.communities == "leiden":
             found = joined(patch.graph, stored, self.state["share"])
         else:
             found = merged(patch.graph, stored)
         community = np.unique(found, return_inverse=True)[1].astype(np.int32)
-        view = CommunityView(self, patch.graph, vectors, community, counted=stored < 0)
+        count, changed = community.max() + 1, patch.touched & (stored >= 0)
+        touched = Vectors(vectors.state, vectors.values[patch.touched])
+        sums = self._sums(touched, community[patch.touched], count)
+        before = stored_vectors(vectors.state, fitted, patch.stored[changed])
         old, first = np.unique(stored, return_index=True)
-        for name, sums in view.sums.items():
-            before = self.state["sums"][name][:, old[old >= 0]]
-            np.add.at(sums.swapaxes(0, 1), community[first[old >= 0]], before.swapaxes(0, 1))
-        return view
+        for name, outdated in self._sums(before, community[changed], count).items():
+            sums[name] -= outdated
+            np.add.at(
+                sums[name], community[first[old >= 0]], self.state["sums"][name][old[old >= 0]]
+            )
+        return CommunityView(self, patch.graph, vectors, community, sums)
+
+    def _kept(self, graph: Graph) -> Nodes | None:
+        state = self.state
+        kept = carried_over(state["community"], state["ids"], graph.ids)
+        if np.mean(kept >= 0) < STILL_TRUE:
+            return None
+        kept = joined(graph, kept, state["share"])
+        lost = state["modularity"] - modularity(graph, kept)
+        return kept if lost <= (1 - STILL_TRUE) * abs(state["modularity"]) else None
+
+    def _sums(self, vectors: Vectors, community: Nodes, count: int) -> Plain:
+        tables = {"values": vectors.values}
+        if not self.state["on_values"]:
+            tables["points"] = vectors.points
+        sums = {name: np.zeros((count, 3, table.shape[1])) for name, table in tables.items()}
+        for name, table in tables.items():
+            _add_up(table, community, sums[name])
+        return sums
 
     def _found(self, graph: Graph, seed: int) -> Nodes:
         return leiden(graph, seed) if self.options.communities == "leiden" else components(graph)
@@ -72,30 +88,18 @@ class Cna(ContrastDetector):
 
 class CommunityView(ContrastView):
     def __init__(
-        self,
-        detector: Cna,
-        graph: Graph,
-        vectors: Vectors,
-        community: Nodes,
-        counted: Array | slice = slice(None),
+        self, detector: Cna, graph: Graph, vectors: Vectors, community: Nodes, sums: Plain
     ) -> None:
         super().__init__(detector, graph, vectors)
-        self._community = community
-        tables = {"values": vectors.values}
-        if not self.state["on_values"]:
-            tables["points"] = vectors.points
-        self.sums: Plain = {}
-        for name, table in tables.items():
-            self.sums[name] = np.zeros((3, community.max() + 1, table.shape[1]))
-            _add_up(table[counted], community[counted], self.sums[name])
+        self._community, self._sums = community, sums
 
     def group_sums(self, table: Array, nodes: Nodes) -> tuple[Floats, Array]:
-        sums = self.sums["values" if table is self.vectors.values else "points"]
-        return sums[TOTAL, self._community[nodes]], sums[COUNT, self._community[nodes]]
+        sums = self._sums["values" if table is self.vectors.values else "points"]
+        return sums[self._community[nodes], TOTAL], sums[self._community[nodes], COUNT]
 
     def distances(self, nodes: Nodes) -> Floats:
         """The mean squared distance is that from the centre, plus the community's variance."""
-        total, count, squares = self.sums["points"][:, self._community[nodes]]
+        total, count, squares = self._sums["points"][self._community[nodes]].swapaxes(0, 1)
         apart = (self.vectors.points[nodes] - total / count) ** 2
         variance = (squares / count - (total / count) ** 2).clip(0)
         return shared_out(np.sqrt((apart + variance).sum(axis=1)), apart)
@@ -109,9 +113,9 @@ class CommunityView(ContrastView):
 def _add_up(table: Array, community: Nodes, sums: Floats) -> None:
     for node, group in enumerate(community):
         row = table[node]
-        total, count, squares = sums[TOTAL, group], sums[COUNT, group], sums[SQUARES, group]
+        total, count, squares = sums[group, TOTAL], sums[group, COUNT], sums[group, SQUARES]
         for column in range(len(row)):
-            value = row[column] if row[column] == row[column] else 0.0
+            value = np.float64(row[column]) if row[column] == row[column] else 0.0
             total[column] += value
             count[column] += row[column] == row[column]
             squares[column] += value * value

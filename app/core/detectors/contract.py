@@ -54,6 +54,10 @@ class View(Rows):
     ) -> tuple[str, list[str]]:
         """A reason's text, and the ids of the counterparties behind it."""
 
+    def compared(self, node: int, column: int, value: float, typical: float) -> tuple[float, float]:
+        """The two figures that a reason shows, given the column's value and its median."""
+        return value, typical
+
     def by_name(self, nodes: Nodes, contributions: Floats) -> Floats:
         """Contributions of the `inputs`, or `oddness`, shared out among the named columns."""
         return contributions

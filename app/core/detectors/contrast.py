@@ -8,8 +8,6 @@ import numpy as np
 
 from app.core.detectors.contract import Known
 from app.core.detectors.gloda import OwnView, VectorDetector
-from app.core.detectors.vectors import columns_of
-from app.core.features.columns import Column
 from app.core.features.wording import sentence
 from app.core.types import Array, Floats, Nodes
 
@@ -18,23 +16,19 @@ class ContrastDetector(VectorDetector):
     group: ClassVar[str]
 
     @cached_property
-    def columns(self) -> list[Column]:
-        own = columns_of(self.state["vectors"])
-        return own + [
-            column._replace(
-                code=f"{column.code}:less_{self.group}",
-                name=f"{column.name}, less the mean of its {self.group},",
-                says="",
-            )
-            for column in own
-        ]
+    def names(self) -> list[str]:
+        own = [column.code for column in self.columns]
+        return own + [f"{code}:against_{self.group}" for code in own]
 
     @cached_property
     def titles(self) -> list[str]:
-        return [column.name.removesuffix(",") for column in self.columns]
+        own = [column.name for column in self.columns]
+        return own + [f"{name}, against its {self.group}" for name in own]
 
 
 class ContrastView(OwnView):
+    detector: ContrastDetector
+
     @abstractmethod
     def group_sums(self, table: Array, nodes: Nodes) -> tuple[Floats, Array]:
         """Over each node's group: the sums of the table's columns, and the values in each sum."""
@@ -68,14 +62,24 @@ class ContrastView(OwnView):
         behind = scaled, scaled - vectors.scaled(values - differences)
         return np.hstack(list(map(vectors.by_column, np.hsplit(contributions, 2), behind)))
 
+    def compared(self, node: int, column: int, value: float, typical: float) -> tuple[float, float]:
+        """A difference reads better as the node's own value beside its group's mean."""
+        own, values = column - len(self.detector.columns), self.vectors.values
+        if own < 0:
+            return value, typical
+        total, count = (
+            part.item(own) for part in self.group_sums(values, np.array([node], np.int32))
+        )
+        return values.item(node, own), total / count if count else np.nan
+
     def describe(
         self, node: int, column: int, value: float, typical: float, known: Known
     ) -> tuple[str, list[str]]:
-        own = column - self.vectors.values.shape[1]
+        own = column - len(self.detector.columns)
         if own < 0:
             return super().describe(node, column, value, typical, known)
-        text = sentence(self.detector.columns[column], value, typical, self.vectors.state["recipe"])
-        return text, self.behind_difference(node, own)
+        text = sentence(self.detector.columns[own], value, typical, self.vectors.state["recipe"])
+        return f"{text} for its {self.detector.group}", self.behind_difference(node, own)
 
     @abstractmethod
     def behind_difference(self, node: int, column: int) -> list[str]:

@@ -46,7 +46,7 @@ class VectorDetector(Detector):
 
     def live(self, graph: Graph, overlay: Overlay, ids: list[str]) -> tuple[View, Nodes]:
         patch = cut_patch(graph, overlay, ids, hub_rows=HUB_ROWS)
-        return self.see_patch(patch, live_vectors(self.state["vectors"], patch)), patch.asked
+        return self.see_patch(graph, patch, live_vectors(self.state["vectors"], patch)), patch.asked
 
     def learn(self, graph: Graph, vectors: Vectors, seed: int) -> View:
         """Add to the state, and give the view of the fitted graph."""
@@ -55,7 +55,7 @@ class VectorDetector(Detector):
     def see(self, graph: Graph, vectors: Vectors) -> View:
         return OwnView(self, graph, vectors)
 
-    def see_patch(self, patch: Patch, vectors: Vectors) -> View:
+    def see_patch(self, fitted: Graph, patch: Patch, vectors: Vectors) -> View:
         return self.see(patch.graph, vectors)
 
     @cached_property

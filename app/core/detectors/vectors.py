@@ -11,7 +11,7 @@ from app.core.features.columns import Column, file_columns
 from app.core.features.local import fit_recipe, local_columns, local_features
 from app.core.graph import Graph
 from app.core.patch import Patch
-from app.core.types import Array, Floats, Plain
+from app.core.types import Array, Floats, Nodes, Plain
 
 CHUNK = 2048  # rows that stay in cache between steps
 SAMPLE = 4000  # rows that give the medians
@@ -78,6 +78,13 @@ def live_vectors(state: Plain, patch: Patch) -> Vectors:
         return Vectors(state, _values(state, patch.graph))
     fresh = local_features(patch.graph, state["recipe"], patch.fresh)
     return Vectors(state, patch.lay(state["values"], fresh))
+
+
+def stored_vectors(state: Plain, graph: Graph, nodes: Nodes) -> Vectors:
+    """Some nodes of the fitted graph, as they were at the fit."""
+    if state["recipe"]:
+        return Vectors(state, state["values"][nodes])
+    return Vectors(state, attribute_rows(state["layout"], graph, nodes))
 
 
 def _values(state: Plain, graph: Graph) -> Array:

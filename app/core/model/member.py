@@ -12,6 +12,9 @@ from app.core.model.table import NULL
 from app.core.types import Array, Floats, Nodes, Plain, Progress, no_progress
 
 CHUNK = 32_768
+# What one fit may learn from.
+MOST_NODES = 200_000
+MOST_CELLS = 60_000_000
 
 
 class Training(NamedTuple):
@@ -35,7 +38,7 @@ class Explained(NamedTuple):
 
 
 def training_for(detector: Detector, classifier: str, seed: int) -> Training:
-    most_nodes = min(200_000, 60_000_000 // len(detector.names))
+    most_nodes = min(MOST_NODES, MOST_CELLS // len(detector.names))
     return Training(classifier, detector.boosting, seed, detector.label_columns, most_nodes)
 
 

@@ -70,10 +70,15 @@ class Explainer:
     ) -> Plain:
         name, column = self._source[code]
         view, nodes = batch.views[name]
-        value = float(parts[name].rows[index, column])
-        typical = float(drift.medians(self.ensemble.state["members"][name]["profile"])[column])
+        node, medians = (
+            int(nodes[index]),
+            drift.medians(self.ensemble.state["members"][name]["profile"]),
+        )
+        value, typical = view.compared(
+            node, column, parts[name].rows.item(index, column), medians.item(column)
+        )
         known = batch.folds.known[int(batch.fold[index])]
-        text, counterparties = view.describe(int(nodes[index]), column, value, typical, known)
+        text, counterparties = view.describe(node, column, value, typical, known)
         return {
             "code": code,
             "text": text,

@@ -1,0 +1,122 @@
+"""GLODA, DNODA, CNA and Hybrid against plain NetworkX and scikit-learn."""
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.stats import rankdata
+from sklearn.decomposition import PCA
+from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import scale
+
+from app.core.building import row_ends
+from app.core.detectors.registry import DETECTORS
+from app.core.model.live import LiveModel
+from tests.core.model.samples import fit, payments, top
+from tests.graphs import graph_of, public_data
+
+
+def as_networkx(graph):
+    plain = nx.MultiGraph(list(zip(*(ends.tolist() for ends in row_ends(graph)), strict=True)))
+    plain.add_nodes_from(range(graph.node_count))
+    return plain
+
+
+def groups(plain):
+    component = {node: part for part in map(list, nx.connected_components(plain)) for node in part}
+    nodes = range(len(plain))
+    return {
+        "dnoda": [list(set(plain[node]) - {node}) for node in nodes],
+        "cna": [component[node] for node in nodes],
+    }
+
+
+@pytest.fixture(scope="module")
+def scattered():
+    rows, features, labels = payments()
+    return graph_of(
+        [*rows[150:400], rows[200], ("n5", "n5", 1, 1)], features=features, labels=labels
+    )
+
+
+@pytest.fixture(scope="module")
+def elliptic():
+    def read(name, **options):
+        return np.loadtxt(
+            public_data(f"elliptic_step30/elliptic_txs_{name}.csv"), delimiter=",", **options
+        )
+
+    classes = read("classes", dtype=str, skiprows=1)
+    return graph_of(
+        read("edgelist", dtype=str, skiprows=1),
+        features={int(row[0]): row[1:] for row in read("features")},
+        labels={node: int(label == "1") for node, label in classes if label != "unknown"},
+    )
+
+
+@pytest.mark.parametrize("data", ["scattered", "elliptic"])
+def test_classic_equals_the_published_recipe(data, request):
+    graph = request.getfixturevalue(data)
+    plain, x = as_networkx(graph), PCA(0.8, svd_solver="full").fit_transform(graph.features)
+    views = {"gloda": x}
+    for name, members in groups(plain).items():
+        sums = [
+            (x[v] - x[group]).sum(0) / max(plain.degree(v), 1) + 1
+            for v, group in enumerate(members)
+        ]
+        views[name] = np.hstack([x, sums])
+    tables = {name: fit(graph, name, preset="classic")["table"] for name in views}
+    train = (graph.labels >= 0) & (tables["gloda"]["fold"] < 0)
+    assert train.sum() == pytest.approx(0.8 * np.sum(graph.labels >= 0), abs=1)
+    wanted = [
+        GaussianNB().fit(v[train], graph.labels[train]).predict_proba(v)[:, 1]
+        for v in views.values()
+    ]
+    for table, scores in zip(tables.values(), wanted, strict=True):
+        assert table["score"] == pytest.approx(scores, abs=1e-6)
+    for merge in (np.mean, np.max):
+        hybrid = fit(graph, "hybrid", preset="classic", options={"aggregate": merge.__name__})
+        assert hybrid["table"]["score"] == pytest.approx(merge(wanted, axis=0), abs=1e-6)
+
+
+def test_distances_without_labels(scattered):
+    x, members = scale(scattered.features), groups(as_networkx(scattered))
+    gaps = {
+        name: [np.linalg.norm(x[v] - x[group], axis=1) for v, group in enumerate(members[name])]
+        for name in members
+    }
+    dnoda = fit(scattered, "dnoda", options={"classifier": "none"})["table"]["score"]
+    assert dnoda == pytest.approx([gap.mean() if len(gap) else 0 for gap in gaps["dnoda"]])
+    options = {"classifier": "none", "communities": "components"}
+    cna = fit(scattered, "cna", options=options)["table"]["score"]
+    assert cna == pytest.approx([np.sqrt(np.mean(gap**2)) for gap in gaps["cna"]])
+
+
+def test_a_hybrid_with_oddball_merges_percentiles(scattered):
+    members = ["gloda", "oddball"]
+    shares = [(rankdata(fit(scattered, name)["table"]["raw"]) - 0.5) / 300 for name in members]
+    hybrid = fit(scattered, "hybrid", options={"members": members})
+    assert hybrid["table"]["score"] == pytest.approx(np.mean(shares, axis=0))
+
+
+@pytest.mark.parametrize("pca", [None, 0.8])
+@pytest.mark.parametrize("detector", ["gloda", "dnoda", "cna", "hybrid"])
+def test_one_far_point_among_identical_ones_is_first_for_its_own_column(detector, pca):
+    features = dict.fromkeys(range(200), (1, 2, 3)) | {77: (1, 90, 3)}
+    graph = graph_of(nx.cycle_graph(200).edges, features=features)
+    model = fit(graph, detector, options={"pca": pca})
+    assert top(model, graph) == ["77"]
+    reason = LiveModel(model, graph).score(["77"], None, True)[0][0]["reasons"][0]
+    assert (reason["text"][:8], reason["value"]) == ("f1 is 90", 90)
+
+
+@pytest.fixture(scope="module", params=[nx.star_graph, nx.path_graph])
+def long_graph(request):
+    return graph_of(request.param(50_000).edges)
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+def test_a_large_star_and_a_long_chain(long_graph, detector):
+    scores = fit(long_graph, detector)["table"]["score"]
+    assert np.isfinite(scores).all()
+    if detector in ("gloda", "cna"):
+        assert long_graph.ids[scores.argmax()] in ("0", "50000")
