@@ -27,46 +27,51 @@ def build_graph(
     if not directed:
         source, target = np.minimum(source, target), np.maximum(source, target)
     order = stable_order(target)
-    order = order[stable_order(source[order])]
-    source, target = source[order], target[order]
-    amount, times, row_count = (
-        NOTHING if column is None else np.asarray(column, np.float64)[order]
-        for column in (amount, time, count)
-    )
+    order = _gather(order, stable_order(_gather(source, order)))
+    # One column at a time, and under its old name, so that the unsorted one can be freed.
+    source = _gather(source, order)
+    target = _gather(target, order)
+    is_timed = time is not None
+    amount = _sorted_column(amount, order)
+    time = _sorted_column(time, order)
+    count = _sorted_column(count, order)
     del order
     if not len(amount):
-        amount = row_count.copy() if len(row_count) else np.ones(len(source))
+        amount = count.copy() if len(count) else np.ones(len(source))
 
     opens_pair = np.ones(len(source) + 1, bool)
     opens_pair[1:-1] = (source[1:] != source[:-1]) | (target[1:] != target[:-1])
     row_start = np.flatnonzero(opens_pair)
     source, target = source[row_start[:-1]], target[row_start[:-1]]
+    del opens_pair
+    # These take working memory, so they come before the last large arrays are made.
+    in_pair = stable_order(target)
+    out_start, in_start = offsets(source, nodes), offsets(target, nodes)
     weight, transfers = np.empty(len(source)), np.empty(len(source))
     in_chunks(
         lambda first, stop: _sort_and_add_rows(
-            first, stop, row_start, amount, times, row_count, weight, transfers
+            first, stop, row_start, amount, time, count, weight, transfers
         ),
         len(source),
         smallest=100_000,
     )
-    in_pair = stable_order(target)
     return Graph(
         ids=ids,
         directed=directed,
         weighted=not np.array_equal(weight, transfers),
-        time_unit=None if time is None else time_unit,
-        out_start=offsets(source, nodes),
+        time_unit=time_unit if is_timed else None,
+        out_start=out_start,
         source=source,
         target=target,
         weight=weight,
         count=transfers,
-        in_start=offsets(target, nodes),
+        in_start=in_start,
         in_pair=in_pair,
-        in_source=source[in_pair],
+        in_source=_gather(source, in_pair),
         row_start=row_start,
         amount=amount,
-        time=times,
-        row_count=row_count,
+        time=time,
+        row_count=count,
         features=np.empty((nodes, 0)),
         feature_names=[],
         categories={},
@@ -94,6 +99,21 @@ def stable_order(nodes: Nodes) -> Nodes:
 def offsets(nodes: Nodes, node_count: int) -> Offsets:
     """Where each node's run starts once `nodes` is sorted."""
     return np.append(0, np.cumsum(np.bincount(nodes, minlength=node_count)))
+
+
+def _sorted_column(column: Floats | None, order: Nodes) -> Floats:
+    return NOTHING if column is None else _gather(np.asarray(column, np.float64), order)
+
+
+def _gather(values: Array, places: Nodes) -> Array:
+    """`values[places]` on all cores."""
+    found = np.empty(len(places), values.dtype)
+    in_chunks(
+        lambda first, stop: values.take(places[first:stop], out=found[first:stop], mode="clip"),
+        len(places),
+        smallest=100_000,
+    )
+    return found
 
 
 @kernel

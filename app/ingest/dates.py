@@ -86,11 +86,9 @@ def _from_parts(parts: pl.DataFrame, order: str | None) -> pl.Series:
     year = pl.when(year_first).then(a).otherwise(c)
     month = pl.when(month_first).then(a).otherwise(b).replace(_MONTHS)
     day = pl.when(year_first).then(c.fill_null("1")).when(month_first).then(b).otherwise(a)
-    century = pl.when(year.str.len_bytes() == 4).then(pl.lit("")).when(year.str.len_bytes() == 2)
-    century = century.then(pl.when(year < "69").then(pl.lit("20")).otherwise(pl.lit("19")))
-    date = pl.concat_str(century + year, month, day, separator="-").str.to_date(
-        "%Y-%m-%d", strict=False
-    )
+    year = year.str.replace("^([0-6][0-9])$", "20${1}").str.replace("^([7-9][0-9])$", "19${1}")
+    year = pl.when(year.str.contains("^[1-9][0-9]{3}$")).then(year)
+    date = pl.concat_str(year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
 
     def number(name: str) -> pl.Expr:
         return pl.col(name).str.replace(",", ".").cast(pl.Float64).fill_null(0)

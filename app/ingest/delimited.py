@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import mode
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from app.errors import InvalidInputError
@@ -21,18 +22,18 @@ from app.ingest.table import BLOCK_CELLS, LINE, PADDING, Blocks, Table, column_n
 
 SEPARATORS = "\t;|, "  # on a tie the first wins: commas and spaces also occur inside values
 FIRST_BLOCK_BYTES = 2**17
-BLOCK_BYTES = 2**24
+BLOCK_BYTES = 2**23
 TOP_CHARACTERS = 2**18
-_COMMENT = re.compile(r"\s*(#|%|//)")
-_PLAIN_COMMENT = re.compile(r"\s*(#+|%+|//)(\s|$)")
+LONGEST_LINE = 2**21
+_COMMENT = re.compile(r'\s*(#|%|//|"?sep=."?\s*$)')
+_PLAIN_COMMENT = re.compile(r'\s*((#+|%+|//)(\s|$)|"?sep=."?\s*$)')
 
 
 def open_delimited(source: Source, path: Path, encoding: str, hints: Hints) -> Table:
     lines = _top_lines(source, path)
-    separator, rows = max(
-        ((separator, _top_rows(lines, separator, hints)) for separator in SEPARATORS),
-        key=lambda choice: _fitness(*choice, hints),
-    )
+    splits = {separator: _top_rows(lines, separator, hints) for separator in SEPARATORS}
+    separator = max(splits, key=lambda choice: _fitness(choice, splits[choice], hints))
+    rows = splits[separator]
     layout = find_layout(source, rows, hints)
     fields = max(len(layout.columns), mode(len(row.cells) for row in rows if row.width))
     source.check_columns(fields - 1)
@@ -44,7 +45,7 @@ def open_delimited(source: Source, path: Path, encoding: str, hints: Hints) -> T
         layout.has_header,
         _Reader(source, path, separator, layout, fields, start).blocks,
         {"format": "text", "encoding": encoding, "separator": separator, **layout.about()},
-        expected_rows=1 + path.stat().st_size * len(lines) // sum(map(len, lines)),
+        expected_rows=1 + path.stat().st_size * len(rows) // sum(map(len, lines)),
         point_is_decimal=separator in ", ",
     )
 
@@ -54,17 +55,21 @@ def _top_lines(source: Source, path: Path) -> list[str]:
     size = filled = 0
     with path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
         while filled < TOP_ROWS and len(lines) < 100_000 and (size < TOP_CHARACTERS or filled < 5):
-            if not (line := file.readline(BLOCK_BYTES // 8)):
+            if not (line := file.readline(LONGEST_LINE)):
                 break
             lines.append(line)
             size += len(line)
             filled += bool(line.strip()) and not _PLAIN_COMMENT.match(line)
-            if len(line) == BLOCK_BYTES // 8 or size > BLOCK_BYTES:
+            if len(line) == LONGEST_LINE or size > BLOCK_BYTES:
                 source.check_columns(max(map(line.count, SEPARATORS)))
                 raise source.error("the line is too long for a table.", f"line {len(lines)}")
     if lines and re.search(r"[\0-\x08]\0*[^\0\s,;|\"]", lines[0]):
         raise source.error("the format is not known. Upload CSV, Parquet, xlsx, GML or GraphML.")
     return lines
+
+
+def _count_lines(text: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))) or text.count(b"\r")
 
 
 def _split(lines: Iterator[str], separator: str, strict: bool) -> Any:
@@ -137,10 +142,10 @@ class _Reader:
                 file.seek(offset)
                 text = file.read(size)
                 is_last = offset + len(text) >= end
-                lines = text.count(b"\n") or text.count(b"\r")
+                lines = _count_lines(text)
                 while lines * self.fields > BLOCK_CELLS:  # short rows are padded to full width
                     text, is_last = text[: len(text) // 2], False
-                    lines = text.count(b"\n") or text.count(b"\r")
+                    lines = _count_lines(text)
                 if not is_last:
                     text = text[: (text.rfind(b"\n") + 1) or (text.rfind(b"\r", 0, -1) + 1)]
                 parsed = self._read_regular(text, line, lines)
@@ -221,7 +226,7 @@ class _Reader:
         spare = column_names(self.fields)[len(self.layout.columns) :]
         if spare and len(wrong := block.filter(pl.any_horizontal(pl.col(spare).is_not_null()))):
             raise self._too_many_fields(wrong[LINE][0], self.fields)
-        return block.drop(spare)
+        return block.drop(spare) if spare else block
 
     def _too_many_fields(self, line: int, fields: int) -> InvalidInputError:
         return self._error(

@@ -5,14 +5,14 @@ from app.ingest.mapping import Mapping
 from app.ingest.names import key, words
 from app.ingest.numbers import holds_numbers
 from app.ingest.source import listed, quoted
-from app.ingest.table import Table, as_text
+from app.ingest.table import MOST_ID_PARTS, Table, as_text
 from app.ingest.times import holds_dates
 
 ROLES = ("source", "target", "weight", "count", "time", "currency", "edge_label")
 HEADER_KEYS = names.SOURCE.union(
     names.TARGET, names.SOURCE_BANK, names.TARGET_BANK, names.AMOUNT, names.COUNT, *names.TIME_TIERS
 ) | {"year"}
-_MOST_COLUMNS = {"source": 10, "target": 10, "time": 2}
+_MOST_COLUMNS = {"source": MOST_ID_PARTS, "target": MOST_ID_PARTS, "time": 2}
 _TIME_OF_DAY = r"^(1899-12-3[01] )?[0-9]{1,2}:[0-9]{2}"
 
 Columns = dict[str, list[int]]
@@ -20,10 +20,11 @@ Columns = dict[str, list[int]]
 
 def find_edge_columns(table: Table, mapping: Mapping) -> Columns:
     """Each role's columns; none where the file has no such column."""
-    found = {role: table.find(role, name) for role in ROLES if (name := getattr(mapping, role))}
-    for role, columns in found.items():
-        if len(columns) > _MOST_COLUMNS.get(role, 1):
-            raise table.choice_error(f"`{role}` joins too many columns", role)
+    found = {
+        role: table.find(role, wanted, _MOST_COLUMNS.get(role, 1))
+        for role in ROLES
+        if (wanted := getattr(mapping, role))
+    }
     if table.has_header:
         _find_by_name(table, found)
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,12 +13,13 @@ from app.core.types import Array, Floats, Nodes, Plain
 from app.errors import LimitError
 from app.ingest.amounts import AmountReader
 from app.ingest.edge_columns import find_edge_columns, unused
+from app.ingest.growing import Growing
 from app.ingest.labels import LabelReader
 from app.ingest.mapping import Mapping
-from app.ingest.numbering import Numbering, id_cells
+from app.ingest.numbering import Numbering
 from app.ingest.source import Source
 from app.ingest.spreadsheet import unguard
-from app.ingest.table import Table
+from app.ingest.table import Table, as_text
 from app.ingest.times import TimeReader
 
 EXPORT_HEADER = ["source", "target", "weight", "count"]
@@ -42,6 +44,11 @@ class Rows:
         source, target = (numbers[end] for end in row_ends(graph))
         return cls(source, target, graph.amount, count, time, graph.time_unit)
 
+    def pop(self, column: str) -> Any:
+        values = getattr(self, column)
+        setattr(self, column, None)
+        return values
+
     def counts(self) -> Floats:
         return np.ones(len(self.source)) if self.count is None else self.count
 
@@ -58,20 +65,22 @@ def read_edges(
 ) -> tuple[Rows, Plain]:
     columns = find_edge_columns(table, mapping)
     amounts = AmountReader(table, columns, mapping)
-    times = TimeReader(table, columns["time"], "time", mapping.date_order)
+    way_out = "Correct it, or set `time` to another column or to none."
+    times = TimeReader(table, columns["time"], way_out, mapping.date_order)
     flags = LabelReader(table, columns["edge_label"], mapping.positive)
-    parts: dict[str, list[Array]] = {role: [] for role in ("source", "target", "weight", "count")}
+    kinds = {"source": np.int32, "target": np.int32, "weight": np.float64, "count": np.float64}
+    parts = {role: Growing(table.expected_rows, kind) for role, kind in kinds.items()}
+    _refuse_float_ids(table, columns["source"] + columns["target"])
     done = 0
     for block in table.blocks():
         if table.columns == EXPORT_HEADER and table.about.get("separator") == ",":
             block = block.with_columns(unguard(pl.nth(end)).name.keep() for end in (0, 1))
         for end in ("source", "target"):
-            ids = id_cells(table, block, columns[end])
-            parts[end].append(numbering.add_column(table, block, columns[end], ids))
+            parts[end].extend(numbering.add_columns(table, block, columns[end]))
         if columns["weight"]:
-            parts["weight"].append(amounts.amounts(block))
+            parts["weight"].extend(amounts.amounts(block))
         if columns["count"]:
-            parts["count"].append(amounts.counts(block))
+            parts["count"].extend(amounts.counts(block))
         if columns["time"]:
             times.add(block)
         if columns["edge_label"]:
@@ -82,15 +91,12 @@ def read_edges(
     if table.nodes is not None:
         numbering.add(table.source, table.nodes)
 
-    def joined(role: str) -> Array:
-        return np.concatenate(parts.pop(role))
-
     time, unit = times.finish(time_unit) if columns["time"] else (None, None)
     rows = Rows(
-        joined("source"),
-        joined("target"),
-        joined("weight") if columns["weight"] else None,
-        joined("count") if columns["count"] else None,
+        parts["source"].take(),
+        parts["target"].take(),
+        parts["weight"].take() if columns["weight"] else None,
+        parts["count"].take() if columns["count"] else None,
         time if unit else None,
         unit,
     )
@@ -107,9 +113,10 @@ def append_rows(source: Source, old: Rows, weighted: bool, new: Rows) -> Rows:
     """The base graph's rows, and then the new ones."""
     _check_rows(source, len(old.source) + len(new.source))
     if new.time_unit != old.time_unit:
+        way_out = "a matching column" if old.time_unit else "none"
         raise source.error(
             f"the file has {_TIMES[new.time_unit]}, but the base graph has "
-            f"{_TIMES[old.time_unit]}. Set `time` to {'a matching column' if old.time_unit else 'none'}."
+            f"{_TIMES[old.time_unit]}. Set `time` to {way_out}."
         )
     if weighted and new.amount is None:
         raise source.error("the base graph has amounts, but the file has none. Set `weight`.")
@@ -126,6 +133,17 @@ def append_rows(source: Source, old: Rows, weighted: bool, new: Rows) -> Rows:
         None if old.time is None or new.time is None else np.concatenate([old.time, new.time]),
         old.time_unit,
     )
+
+
+def _refuse_float_ids(table: Table, columns: list[int]) -> None:
+    """A tool that made floats of one end's ids has cut them off from the other end's."""
+    ends = [as_text(table.sample.to_series(column)) for column in columns]
+    floats = [ids.str.contains(r"^[0-9]+\.0$") for ids in ends]
+    if any(ids.str.contains("^[0-9]+$").all() for ids in ends):
+        for column, is_float in zip(columns, floats, strict=True):
+            if is_float.all():
+                problem = "has a decimal point, unlike the other ids. Save the column as text."
+                table.refuse(table.sample, column, is_float, problem)
 
 
 def _check_rows(source: Source, rows: int) -> None:

@@ -1,6 +1,7 @@
 """Tell titles, the header and the first row of data apart, from the top of a file."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import mode
 from typing import NamedTuple
@@ -44,7 +45,7 @@ class Hints:
     header: bool | None
     sheet: str | None
     column_keys: frozenset[str]  # names that a header is likely to hold
-    node_ids: pl.Series  # those of the files read so far
+    node_ids: Callable[[], pl.Series]  # those of the files read so far
 
     def recognised(self, row: Row) -> int:
         return len(self.column_keys.intersection(map(key, row.cells)))
@@ -59,7 +60,9 @@ def find_layout(source: Source, rows: list[Row], hints: Hints) -> Layout:
     if place is None:
         # Blank cells at the end of every row are a trailing separator, not a column.
         width = mode(len(row.cells) for row in rows)
-        return Layout([""] * min(width, max(row.width for row in rows)), False, rows[0].line)
+        has_title = width > 1 and len(rows[0].cells) == 1 and rows[1].line > rows[0].line + 1
+        columns = [""] * min(width, max(row.width for row in rows))
+        return Layout(columns, False, rows[has_title].line)
     header, below = rows[place], rows[place + 1 :]
     for row in rows[:place]:
         if below and row.width == header.width > 2 and _values(row) == _values(below[0]) != []:
@@ -69,7 +72,8 @@ def find_layout(source: Source, rows: list[Row], hints: Hints) -> Layout:
                 f"line {row.line}",
             )
     width = max(header.width, min(len(header.cells), max(row.width for row in rows[place:])))
-    return Layout(header.cells[:width], True, header.line + 1)
+    is_underlined = bool(below) and not "".join(below[0].cells).strip("-=:+ ")
+    return Layout(header.cells[:width], True, (below[0] if is_underlined else header).line + 1)
 
 
 def _find_header(source: Source, rows: list[Row], hints: Hints) -> int | None:
@@ -113,7 +117,7 @@ def _is_header(source: Source, row: Row, below: list[Row], hints: Hints) -> bool
         if cell and cell.lower() not in names.MISSING
     ]
     id_cells = {cell for other in below for cell in other.cells}
-    if id_cells.intersection(cell for cell, _ in pairs) or row.cells[0] in hints.node_ids:
+    if id_cells.intersection(cell for cell, _ in pairs) or row.cells[0] in hints.node_ids():
         return False
     if any(_heads(cell, column) for cell, column in pairs):
         return True

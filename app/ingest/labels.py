@@ -114,13 +114,17 @@ def label_ends(labels: Array, source: Nodes, target: Nodes, flags: Array) -> Non
 
 def _find_label_column(table: Table, wanted: str | None, id_columns: list[int]) -> list[int]:
     if wanted:
-        column = table.find_one("label", wanted)
-        if column in id_columns:
+        columns = table.find("label", wanted)
+        if set(columns) & set(id_columns):
             raise table.choice_error("the id and the label are the same column", "label_id")
-        return [] if column is None else [column]
+        return columns
     others = table.others([*id_columns])
     named = [column for column in table.named(names.LABEL) if column in others]
     candidates = named or [c for c in others if c or not names.is_row_index(table.columns[c])]
+    if not candidates:
+        raise table.source.error(
+            "the file has no column of labels. If it lists only illicit nodes, set `label` to none."
+        )
     if len(candidates) > 1:
         raise table.choice_error("it is not plain which column holds the labels", "label")
     return candidates

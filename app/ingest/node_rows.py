@@ -8,9 +8,9 @@ import polars as pl
 from app.core.ids import NodeIds
 from app.core.types import Array, Nodes, Plain
 from app.ingest import names
-from app.ingest.numbering import Numbering, id_cells
+from app.ingest.numbering import Numbering
 from app.ingest.source import listed, quoted
-from app.ingest.table import LINE, Table, as_text
+from app.ingest.table import LINE, MOST_ID_PARTS, Table, as_text
 
 _FOOTER = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt|```|\(\d+ rows.*\)", re.IGNORECASE)
 
@@ -20,15 +20,16 @@ class NodeRows:
 
     def __init__(self, table: Table, option: str, wanted: str | None, numbering: Numbering) -> None:
         self.table, self._option, self._numbering = table, option, numbering
-        self.columns = table.find(option, wanted) if wanted else [self._find_id_column()]
+        self.columns = (
+            table.find(option, wanted, MOST_ID_PARTS) if wanted else [self._find_id_column()]
+        )
         if not self.columns:
             raise table.choice_error("the file needs a column of ids", option)
         self._numbers: list[Nodes] = []
         self._lines: list[Array] = []
 
     def add(self, block: pl.DataFrame) -> None:
-        ids = id_cells(self.table, block, self.columns)
-        self._numbers.append(self._numbering.add_column(self.table, block, self.columns, ids))
+        self._numbers.append(self._numbering.add_columns(self.table, block, self.columns))
         self._lines.append(block[LINE].to_numpy())
 
     def place(
@@ -78,7 +79,7 @@ class NodeRows:
             candidates = sorted({0, *candidates})
         if len(candidates) == 1:
             return candidates[0]
-        known = self._numbering.ids.implode()
+        known = self._numbering.ids().implode()
         matches = [
             as_text(table.sample.to_series(column)).unique().is_in(known).sum()
             for column in candidates

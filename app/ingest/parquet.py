@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 import polars.selectors as cs
 
+from app.ingest.parquet_footer import unpacked_size
 from app.ingest.source import Source
 from app.ingest.table import BLOCK_CELLS, LINE, Blocks, Table, column_names, trimmed
 
@@ -15,6 +16,7 @@ CELL_BYTES = 8
 
 def open_parquet(source: Source, path: Path) -> Table:
     with _reading(source):
+        source.check_bytes(unpacked_size(path))
         scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
         schema = scan.collect_schema()
         source.check_columns(len(schema))
@@ -50,5 +52,5 @@ def open_parquet(source: Source, path: Path) -> Table:
 def _reading(source: Source) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError):
         raise source.error("the Parquet file is cut off or damaged. Save it again.") from None

@@ -14,7 +14,8 @@ from app.ingest.source import Source, listed, quoted
 # A block has the file's columns in order, named by `column_names`, and then LINE.
 LINE = "line"
 Blocks = Iterator[pl.DataFrame]
-BLOCK_CELLS = 8_000_000
+BLOCK_CELLS = 4_000_000
+MOST_ID_PARTS = 10
 PADDING = " \t\r\n\0\x1a\x85\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 
@@ -88,7 +89,7 @@ class Table:
     def named(self, keys: frozenset[str]) -> list[int]:
         return [column for column, name in enumerate(self.columns) if key(name) in keys]
 
-    def find(self, option: str, wanted: str) -> list[int]:
+    def find(self, option: str, wanted: str, most: int = 1) -> list[int]:
         """The columns that a mapping field names: one, several joined by `+`, or `none`."""
         if wanted.strip().lower() == "none":
             return []
@@ -104,13 +105,9 @@ class Table:
                 problem = "several columns have that name" if matches else "there is no such column"
                 raise self.choice_error(f"`{option}` is {quoted(part)}, but {problem}", option)
             found += matches
+        if len(found) > most:
+            raise self.choice_error(f"`{option}` joins too many columns", option)
         return found
-
-    def find_one(self, option: str, wanted: str) -> int | None:
-        found = self.find(option, wanted)
-        if len(found) > 1:
-            raise self.choice_error(f"`{option}` takes one column", option)
-        return found[0] if found else None
 
     def choice_error(self, problem: str, option: str) -> InvalidInputError:
         columns = listed(self.labels(self.others([])))

@@ -13,6 +13,7 @@ from app.core.types import Floats
 from app.errors import InvalidInputError
 from app.ingest import names
 from app.ingest.dates import date_parts, evident_order, parse_dates, to_seconds
+from app.ingest.growing import Growing
 from app.ingest.numbers import is_missing
 from app.ingest.source import quoted
 from app.ingest.table import Table, as_text
@@ -21,7 +22,7 @@ EARLIEST_EPOCH = 1e8  # 1973; smaller numbers are steps
 LATEST_EPOCH = 1e11  # larger ones are milliseconds, or finer
 LARGEST_TIME = 1e19
 _DIGIT_DATES = {"%Y%m%d": 1, "%Y%m%d%H%M": 1e4, "%Y%m%d%H%M%S": 1e6}
-_SPREADSHEET_1970 = 25569
+_SPREADSHEET_1970, _SPREADSHEET_2064 = 25_569, 60_000
 
 
 def parse_time(value: str | float, unit: TimeUnit) -> float:
@@ -51,27 +52,37 @@ def parse_time(value: str | float, unit: TimeUnit) -> float:
 def holds_dates(cells: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return cells.dtype.is_temporal()
-    return date_parts(cells.drop_nulls())["c"].count() > cells.count() / 2
+    parts = date_parts(_first_values(cells))
+    # The year has four digits, or else this may be a version or a sort code.
+    is_date = parts["c"].is_not_null() & (parts["a"] + " " + parts["c"]).str.contains("[0-9]{4}")
+    return (is_date | (parts["needs_order"] & (parts["gap"] == "/"))).sum() > len(parts) / 2
+
+
+def _first_values(cells: pl.Series) -> pl.Series:
+    text = as_text(cells)
+    return text.filter(~is_missing(text)).head(1000)
 
 
 class TimeReader:
     """Collects a time column, or a date and a time of day, block by block."""
 
-    def __init__(self, table: Table, columns: list[int], option: str, order: str | None) -> None:
-        self._table, self._columns, self._option, self._stated = table, columns, option, order
-        self._parts: list[Floats] = []
+    def __init__(self, table: Table, columns: list[int], way_out: str, order: str | None) -> None:
+        self._table, self._columns, self._way_out, self._stated = table, columns, way_out, order
+        self._times = Growing(table.expected_rows, np.float64)
         self._has_dates: bool | None = None
 
     def add(self, block: pl.DataFrame) -> None:
+        self._times.extend(self.read(block))
+
+    def read(self, block: pl.DataFrame) -> Floats:
+        """Dates as seconds, and numbers as they stand."""
         cells = self._cells(block)
-        if cells.dtype.is_temporal():
+        if isinstance(cells.dtype, pl.Date | pl.Datetime):
             self._has_dates = True
-            self._parts.append(to_seconds(cells).to_numpy())
-            return
-        if self._has_dates is None and len(filled := cells.filter(~is_missing(as_text(cells)))):
-            self._has_dates = filled.head(100).cast(
-                pl.Float64, strict=False
-            ).count() == 0 or holds_dates(filled.head(100))
+            return to_seconds(cells).to_numpy()
+        if self._has_dates is None and len(first := _first_values(cells)):
+            numbers = first.cast(pl.Float64, strict=False)
+            self._has_dates = numbers.count() < len(first) / 2
         if self._has_dates:
             times = parse_dates(cells, lambda: self._order)
         else:
@@ -79,12 +90,11 @@ class TimeReader:
             times = times.set((times.abs() >= LARGEST_TIME).fill_null(False), None)
         if times.null_count() > cells.null_count():
             self._refuse(block, cells, times.is_null() & ~is_missing(as_text(cells)))
-        self._parts.append(times.to_numpy())
+        return times.to_numpy()
 
     def finish(self, expected: TimeUnit | None) -> tuple[Floats, TimeUnit | None]:
         """The times and their unit, which is None where all are blank."""
-        times = np.concatenate(self._parts)
-        self._parts.clear()
+        times = self._times.take()
         if np.isnan(times).all():
             return times, None
         if self._has_dates:
@@ -92,8 +102,7 @@ class TimeReader:
         if expected == "steps":
             return times, "steps"
         low, high = np.nanmin(times), np.nanmax(times)
-        is_date_column = "date" in names.words(self._table.columns[self._columns[0]])
-        if is_date_column and low > _SPREADSHEET_1970 and high < 80_000:
+        if self._are_spreadsheet_days(times, low, high):
             return np.round((times - _SPREADSHEET_1970) * 86400, 3), "seconds"
         if (dates := _digit_dates(times)) is not None:
             return dates, "seconds"
@@ -104,6 +113,13 @@ class TimeReader:
         ):
             return _epoch_seconds(times), "seconds"
         return times, "steps"
+
+    def _are_spreadsheet_days(self, times: Floats, low: float, high: float) -> bool:
+        """Days since 1900, as a spreadsheet shows a date that has lost its format."""
+        if not _SPREADSHEET_1970 < low <= high < _SPREADSHEET_2064:
+            return False
+        name = names.words(self._table.columns[self._columns[0]])
+        return "date" in name or bool(name & names.TIME_WORDS and (times % 1 > 0).any())
 
     def _cells(self, block: pl.DataFrame) -> pl.Series:
         day, *clock = (block.to_series(column) for column in self._columns)
@@ -124,9 +140,7 @@ class TimeReader:
             return
         first = as_text(cells).filter(wrong).head(1)
         kind = "a date or a time" if self._has_dates else "a number, as the other times are"
-        problem = (
-            f"is not {kind}. Correct it, or set `{self._option}` to another column or to none."
-        )
+        problem = f"is not {kind}. {self._way_out}"
         if self._has_dates and date_parts(first)["needs_order"][0]:
             problem = (
                 f"is no date in the order {self._order}. Correct it, or set `date_order`."

@@ -17,7 +17,7 @@ import charset_normalizer
 from app.ingest.source import Source, listed
 
 CHUNK = 2**20
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf-8", "utf-16", "cp1252"]
 # No table of transfers packs this well, so a file that starts so will go on so.
 BOMB_RATIO = 200
 BOMB_EVIDENCE = 64 * CHUNK
@@ -80,12 +80,14 @@ def _write_out(source: Source, stream: BufferedIOBase, packed: IO[bytes], size: 
 
 def as_utf8(source: Source, path: Path) -> tuple[Path, str]:
     """The text in UTF-8, and the encoding that it had."""
-    match = charset_normalizer.from_bytes(
-        _telling_sample(path), cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    # Ids are no language, so how natural a reading looks is left out of the choice.
+    matches = charset_normalizer.from_bytes(
+        _telling_sample(path), cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False
+    )
+    fitting = {codecs.lookup(name).name for fit in matches for name in fit.could_be_from_charset}
+    encoding = next((name for name in ENCODINGS if name in fitting), None)
+    if encoding is None:
         raise source.error("this is no text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    encoding = codecs.lookup(match.encoding).name
     if encoding == "utf-8":
         return path, encoding
     recoded = source.scratch_file("utf8")
@@ -104,9 +106,10 @@ def _telling_sample(path: Path) -> bytes:
     with path.open("rb") as file:
         while chunk := file.read(CHUNK):
             if not chunk.isascii():
-                chunk += file.readline(CHUNK)
-                # Half of a UTF-16 line end follows the byte that ended the line.
-                return chunk + b"\0" if file.read(1) == b"\0" and len(chunk) % 2 else chunk
+                # End after a whole character, and on an even byte for UTF-16.
+                while chunk[-1] > 127 and len(chunk) < CHUNK + 2**12 and (more := file.read(2)):
+                    chunk += more
+                return chunk
     return b""
 
 

@@ -86,7 +86,7 @@ def read_graph(
             rows = append_rows(table.source, Rows.of(base, old_numbers), base.weighted, rows)
     elif base:
         rows = Rows.of(base, old_numbers)
-    connected = len(numbering.ids)
+    connected = numbering.count
 
     label_name = None
     if "labels" in files:
@@ -163,8 +163,17 @@ def _build(
         if mapping.negatives == "net" and rows.amount is not None:
             rows.amount, below_zero = net_amounts(rows.source, rows.target, rows.amount, directed)
             read["edges"]["negative_pairs"] = below_zero
-    columns = rows.source, rows.target, rows.amount, rows.time, rows.count
-    return build_graph(ids, *columns, directed=directed, time_unit=rows.time_unit or "steps")
+    # Handed over one by one, so that each column is freed as soon as it is sorted.
+    return build_graph(
+        ids,
+        rows.pop("source"),
+        rows.pop("target"),
+        rows.pop("amount"),
+        rows.pop("time"),
+        rows.pop("count"),
+        directed=directed,
+        time_unit=rows.time_unit or "steps",
+    )
 
 
 def _with_node_data(graph: Graph, base: Graph, nodes: Nodes) -> Graph:

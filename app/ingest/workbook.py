@@ -33,7 +33,8 @@ def open_workbook(source: Source, path: Path, hints: Hints) -> Table:
     layout = find_layout(source, top, hints)
     data = cells.filter(pl.col(LINE) >= layout.first_line)
     columns = layout.columns + [""] * (cells.width - 1 - len(layout.columns))
-    about = {"format": "xlsx", "sheet": sheet, **layout.about()}
+    others = [name for name in book.sheet_names if name != sheet]
+    about = {"format": "xlsx", "sheet": sheet, "ignored_sheets": others, **layout.about()}
     return Table(
         source, columns, layout.has_header, lambda: iter([data]), about, len(data), place="row"
     )
@@ -52,8 +53,9 @@ def _choose_sheet(source: Source, book: fastexcel.ExcelReader, wanted: str | Non
     else:
         found = [name for name in sheets if key(name) == source.role] or sheets
         if len(found) > 1:
+            # A sheet of one column holds notes.
             loaded = (book.load_sheet(name, header_row=None, n_rows=1) for name in found)
-            found = [sheet.name for sheet in loaded if sheet.width and sheet.visible == "visible"]
+            found = [one.name for one in loaded if one.width > 1 and one.visible == "visible"]
     if len(found) != 1:
         raise source.error(f"set `{source.role}_sheet` to one of the sheets {listed(sheets)}.")
     return found[0]
