@@ -25,16 +25,18 @@ def pair_matrix(graph: Graph, values: Floats, *, self_loops: bool = False) -> cs
 def pagerank(graph: Graph | csr_array, tolerance: float = 1e-10) -> Floats:
     """Weighted PageRank, which sums to 1. A `Graph`'s self-loops are ignored.
 
-    Nodes that pay nobody share their rank with everybody, so the result is proportional to the
-    solution of x = 1 + DAMPING P'x. `tolerance` bounds the last step's mean change in x.
+    Nodes that pay nobody share their rank with everybody. `tolerance` bounds the last step's
+    total change.
     """
     matrix = weight_matrix(graph) if isinstance(graph, Graph) else graph
     nodes = matrix.shape[0]
     paid = np.repeat(matrix @ np.ones(nodes), np.diff(matrix.indptr))
     shares = csr_array((matrix.data / paid * DAMPING, matrix.indices, matrix.indptr), matrix.shape)
     spread = shares.T
-    rank, arriving = np.ones(nodes), np.ones(nodes)
-    while arriving.sum() > tolerance * nodes:
-        arriving = spread @ arriving
-        rank += arriving
-    return rank / rank.sum()
+    rank, change = np.full(nodes, 1 / max(nodes, 1)), float(nodes)
+    while change > tolerance:
+        previous, rank = rank, spread @ rank
+        rank += (1 - rank.sum()) / nodes
+        previous -= rank
+        change = np.abs(previous, out=previous).sum()
+    return rank
