@@ -18,7 +18,7 @@ class Centres(NamedTuple):
     asked: Array
 
 
-class Links(NamedTuple):
+class Steps(NamedTuple):
     """Pairs seen from one end."""
 
     near: Array
@@ -32,12 +32,24 @@ def ranges(starts: Array, sizes: Array) -> Offsets:
     return np.repeat(starts - ends + sizes, sizes) + np.arange(ends[-1] if len(ends) else 0)
 
 
+def samples(starts: Array, sizes: Array, kept: Array) -> Offsets:
+    """`ranges`, thinned evenly to `kept` places each."""
+    if (kept == sizes).all():
+        return ranges(starts, sizes)
+    step = ranges(np.zeros_like(kept), kept)
+    return np.repeat(starts, kept) + step * np.repeat(sizes, kept) // np.repeat(kept, kept)
+
+
+def has_more_rows(graph: Graph, nodes: Offsets, most_rows: Offsets) -> Array:
+    return _over(nodes, most_rows, graph.out_start, graph.in_start, graph.in_pair, graph.row_start)
+
+
 def choose_pairs(
     graph: Graph, centres: Centres, new_source: Offsets, new_target: Offsets, paths: bool
 ) -> tuple[Offsets, Array, Offsets]:
     """The sorted pairs, whether each needs all of its rows, and the centres that are hubs."""
     nodes, most_rows, asked = (part[centres.nodes < graph.node_count] for part in centres)
-    hub = _over(nodes, most_rows, graph.out_start, graph.in_start, graph.in_pair, graph.row_start)
+    hub = has_more_rows(graph, nodes, most_rows)
     sent, received = _links(graph, nodes[~hub], True), _links(graph, nodes[~hub], False)
     own = np.append(sent.place, graph.in_pair[received.place])
     parts = [
@@ -48,7 +60,7 @@ def choose_pairs(
 
     # The new edges count as links too, except at hubs.
     forward, backward = (
-        Links(np.append(old.near, near[kept]), np.append(old.far, far[kept]), old.place)
+        Steps(np.append(old.near, near[kept]), np.append(old.far, far[kept]), old.place)
         for old, near, far in ((sent, new_source, new_target), (received, new_target, new_source))
         for kept in [~np.isin(near, nodes[hub])]
     )
@@ -63,21 +75,17 @@ def choose_pairs(
     return pairs, whole, nodes[hub]
 
 
-def _links(graph: Graph, nodes: Array, outward: bool, most: int | None = None) -> Links:
+def _links(graph: Graph, nodes: Array, outward: bool, most: int | None = None) -> Steps:
     """The nodes' pairs on one side, or an even sample of `most` for each."""
     start, other = (graph.out_start, graph.target) if outward else (graph.in_start, graph.in_source)
     first = start[nodes]
-    size = kept = start[nodes + 1] - first
-    if most is None:
-        place = ranges(first, size)
-    else:
-        kept = np.minimum(size, most)
-        step = ranges(np.zeros_like(kept), kept)
-        place = np.repeat(first, kept) + step * np.repeat(size, kept) // np.repeat(kept, kept)
-    return Links(np.repeat(nodes, kept), other[place], place)
+    size = start[nodes + 1] - first
+    kept = size if most is None else np.minimum(size, most)
+    place = samples(first, size, kept)
+    return Steps(np.repeat(nodes, kept), other[place], place)
 
 
-def _second_steps(graph: Graph, forward: Links, backward: Links, near: Array) -> list[Array]:
+def _second_steps(graph: Graph, forward: Steps, backward: Steps, near: Array) -> list[Array]:
     """The pairs that motifs walk along, where they lead to a node that is met in another way."""
     steps = []
     for links, start in ((forward, graph.out_start), (backward, graph.in_start)):

@@ -12,7 +12,7 @@ from math import nan
 import numpy as np
 
 from app.core.building import build_graph
-from app.core.cutting import Centres, choose_pairs, ranges
+from app.core.cutting import Centres, choose_pairs, ranges, samples
 from app.core.graph import Graph
 from app.core.ids import NodeIds
 from app.core.overlay import FeatureValue, NodeFeatures, Overlay
@@ -30,6 +30,7 @@ class Patch:
     asked: Nodes  # each asked id's node, or -1 for an unknown one
     fresh: Nodes  # asked or touched, sorted: their transfers and egonets are whole, but for hubs
     touched: Array  # node -> whether the overlay names it
+    edges: Nodes  # the overlay's, as rows of (source, target)
     hub: Array  # node -> whether it is fresh, but only a sample of its pairs is here
 
     def frozen(self, table: Array, fill: float = nan) -> Array:
@@ -81,13 +82,15 @@ def cut_patch(
     def flags(numbers: Array) -> Array:
         return np.bincount(local(numbers), minlength=len(nodes)) > 0
 
-    sources, targets = local(sources), local(targets)
+    sources, targets, edges = local(sources), local(targets), local(end_nodes).reshape(-1, 2)
     kept, amount, time, count = _rows(graph, pairs, whole, overlay)
     source, target = (
-        np.append(np.repeat(old, kept), local(added))
-        for old, added in ((sources, end_nodes[::2]), (targets, end_nodes[1::2]))
+        np.append(np.repeat(old, kept), added)
+        for old, added in ((sources, edges[:, 0]), (targets, edges[:, 1]))
     )
     cut = build_graph(ids, source, target, amount, time, count, directed=graph.directed)
+    if (short := kept < graph.row_start[pairs + 1] - graph.row_start[pairs]).any():
+        _restore_totals(graph, pairs[short], cut, sources[short], targets[short])
     features = np.asarray(graph.features)[stored]
     features[stored < 0] = nan
     for name, given in overlay.features.items():
@@ -107,7 +110,9 @@ def cut_patch(
         )
     asked_nodes = np.full(len(wanted), -1, np.int32)
     asked_nodes[wanted >= 0] = local(wanted[wanted >= 0])
-    return Patch(cut, stored, asked_nodes, np.sort(local(fresh)), flags(touched), flags(hubs))
+    return Patch(
+        cut, stored, asked_nodes, np.sort(local(fresh)), flags(touched), edges, flags(hubs)
+    )
 
 
 def _ids(ids: NodeIds, old: Array, new: list[str]) -> tuple[NodeIds, Array]:
@@ -129,23 +134,31 @@ def _rows(
 ) -> tuple[Array, Array, Array | None, Array | None]:
     """How many rows each pair keeps, then the amounts, times and counts of those and the new ones.
 
-    A long pair that is not `whole` keeps its weight and an even sample of its times.
+    A long pair that is not `whole` keeps an even sample of its rows.
     """
     first = graph.row_start[pairs]
     size = graph.row_start[pairs + 1] - first
     kept = np.where(whole, size, np.minimum(size, FAR_ROWS))
-    pair = np.repeat(np.arange(len(pairs)), kept)
-    step = ranges(np.zeros_like(kept), kept)
-    rows = first[pair] + step * (size - 1)[pair] // np.maximum(kept - 1, 1)[pair]
-    amount = np.where((kept < size)[pair], graph.weight[pairs[pair]] / FAR_ROWS, graph.amount[rows])
+    rows = samples(first, size, kept)
     weights = [1.0 if edge.weight is None else edge.weight for edge in overlay.edges]
     times = [nan if edge.time is None else edge.time for edge in overlay.edges]
     return (
         kept,
-        np.append(amount, weights),
+        np.append(graph.amount[rows], weights),
         np.append(graph.time[rows], times) if graph.timed else None,
         np.append(graph.row_count[rows], np.ones(len(times))) if len(graph.row_count) else None,
     )
+
+
+def _restore_totals(graph: Graph, pairs: Array, cut: Graph, sources: Nodes, targets: Nodes) -> None:
+    """Give sampled pairs the weight and the count of the rows that they lost."""
+    first, kept = graph.row_start[pairs], np.full(len(pairs), FAR_ROWS)
+    rows = samples(first, graph.row_start[pairs + 1] - first, kept).reshape(-1, FAR_ROWS)
+    keys = cut.source.astype(np.int64) << 32 | cut.target
+    places = keys.searchsorted(sources.astype(np.int64) << 32 | targets)
+    counted = graph.row_count[rows].sum(axis=1) if len(graph.row_count) else FAR_ROWS
+    cut.weight[places] += graph.weight[pairs] - graph.amount[rows].sum(axis=1)
+    cut.count[places] += graph.count[pairs] - counted
 
 
 def _pair_counts(old_start: Array, new_start: Array, stored: Nodes, copied: Nodes) -> Array:

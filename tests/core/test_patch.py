@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from app.core.features.egonets import egonet_weight
 from app.core.features.local import fit_recipe, local_features
-from app.core.features.neighbourhoods import neighbour_mean
+from app.core.features.neighbourhoods import summarise
 from app.core.overlay import NewEdge, Overlay
 from app.core.patch import cut_patch
 from app.errors import InvalidInputError
@@ -83,7 +83,7 @@ def test_features_are_laid_over_the_stored_ones(with_features):
     overlay = Overlay([NewEdge("c", "a")], {"a": {"f1": "trust"}, "c": [7, "bank"], "d": {"f0": 2}})
     patch = cut_patch(with_features, overlay, ["a"])
     np.testing.assert_equal(patch.graph.features, [[1, 1], [3, 1], [7, 2], [2, np.nan]])
-    assert neighbour_mean(patch.graph, patch.graph.features, patch.asked)[0, 0] == 5
+    assert summarise(patch.graph, patch.graph.features, patch.asked).mean[0, 0] == 5
     assert with_features.features[0].tolist() == [1, 0]
 
 

@@ -13,7 +13,7 @@ from app.core.detectors.oddball_egonets import (
 from app.core.features import laws
 from app.core.features.columns import Behind, Column
 from app.core.features.evidence import counterparties
-from app.core.features.wording import _number as number
+from app.core.features.wording import number
 from app.core.graph import Graph
 from app.core.types import Array, Floats, Nodes, Plain
 

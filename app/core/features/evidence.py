@@ -24,7 +24,7 @@ def counterparties(
     else:
         book = _book(graph, node, column.side)
         chosen = _chosen_rows(graph, column, node, book, recipe["window"] if recipe else 0.0)
-        strength = book.count if column.behind == "transfers" else book.count * book.size
+        strength = book.transfers if column.behind == "transfers" else book.transfers * book.size
         found = strongest(book.party[chosen], strength[chosen])
     return graph.ids.take(found[:MOST_NAMED])
 

@@ -33,7 +33,7 @@ AMOUNTS = [
         "{side}_repeated", "share of transfers {moved} that repeat an amount", "share", "repeated"
     ),
     Column("{side}_round", "share of transfers {moved} in round amounts", "share", "round"),
-    Column("{side}_top_share", "share of the total {moved} {to} one account", "share"),
+    Column("{side}_top_share", "share of the total {moved} {to} one account", "share", shared=True),
 ]
 BALANCE = [
     Column("sent_share", "share of the turnover that was sent", "share"),
@@ -48,7 +48,7 @@ def flow(book: Ledger) -> Floats:
     values = np.full((len(book.start) - 1, len(COUNTS) + len(AMOUNTS)), np.nan)
     order, size = np.arange(len(book.size)), book.size.copy()
     sort_runs(book.start, size, order)
-    _flow(book.start, book.party, book.size, book.count, size, is_round(size), order, values)
+    _flow(book.start, book.party, book.size, book.transfers, size, is_round(size), order, values)
     return values
 
 

@@ -16,7 +16,7 @@ class Ledger(NamedTuple):
     start: Offsets
     party: Nodes
     size: Floats  # the amount of one transfer
-    count: Floats  # the transfers in the row
+    transfers: Floats  # in the row
     time: Floats  # infinite for a blank, which so sorts last
 
 

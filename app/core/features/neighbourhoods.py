@@ -11,28 +11,44 @@ from app.core.graph import Graph
 from app.core.types import Array, Floats, Nodes, Offsets
 
 
+class Links(NamedTuple):
+    start: Offsets
+    other: Nodes
+
+    def of(self, node: int) -> Nodes:
+        others = self.other[self.start[node] : self.start[node + 1]]
+        return others[others != node]
+
+
 class Summary(NamedTuple):
     """Nodes x columns, over the neighbours whose value is not NaN."""
 
     total: Floats
-    count: Array
-    highest: Array  # minus infinity where the count is 0
+    present: Array
+    highest: Array  # these two are infinite where none is present
+    lowest: Array
 
     @property
     def mean(self) -> Floats:
         with np.errstate(invalid="ignore"):
-            return self.total / self.count
+            return self.total / self.present
 
     @property
     def maximum(self) -> Array:
-        return np.where(self.count > 0, self.highest, np.nan)
+        return np.where(self.present > 0, self.highest, np.nan)
+
+    @property
+    def minimum(self) -> Array:
+        return np.where(self.present > 0, self.lowest, np.nan)
 
 
-def links(graph: Graph, side: Side) -> tuple[Offsets, Nodes]:
+def links(graph: Graph, side: Side) -> Links:
     """Each node's payers, payees or both. A node that pays itself is among the first two."""
     if side == "all" or not graph.directed:
-        return neighbours(graph)[:2]
-    return (graph.in_start, graph.in_source) if side == "in" else (graph.out_start, graph.target)
+        return Links(*neighbours(graph)[:2])
+    if side == "in":
+        return Links(graph.in_start, graph.in_source)
+    return Links(graph.out_start, graph.target)
 
 
 def node_numbers(graph: Graph, nodes: Array | None) -> Nodes:
@@ -42,26 +58,19 @@ def node_numbers(graph: Graph, nodes: Array | None) -> Nodes:
 
 
 def summarise(graph: Graph, values: Array, nodes: Array | None, side: Side = "all") -> Summary:
-    nodes, (start, other) = node_numbers(graph, nodes), links(graph, side)
+    return summarise_over(links(graph, side), values, node_numbers(graph, nodes), values.shape[1])
+
+
+def summarise_over(among: Links, values: Array, nodes: Nodes, width: int) -> Summary:
+    """Only the first `width` columns."""
     values = np.ascontiguousarray(values, np.result_type(values, np.float32))
-    shape = len(nodes), values.shape[1]
-    summary = Summary(
-        np.zeros(shape), np.zeros(shape, np.int32), np.full(shape, -np.inf, values.dtype)
-    )
+    shape = len(nodes), width
+    extremes = (np.full(shape, start, values.dtype) for start in (-np.inf, np.inf))
+    summary = Summary(np.zeros(shape), np.zeros(shape, np.int32), *extremes)
     in_chunks(
-        lambda first, stop: _summarise(first, stop, nodes, start, other, values, *summary),
-        len(nodes),
+        lambda first, stop: _summarise(first, stop, nodes, *among, values, *summary), len(nodes)
     )
     return summary
-
-
-def neighbour_mean(graph: Graph, values: Array, nodes: Array | None = None) -> Floats:
-    """The mean over each node's distinct neighbours, or NaN where none has a value."""
-    return summarise(graph, values, nodes).mean
-
-
-def neighbour_sum(graph: Graph, values: Array, nodes: Array | None = None) -> Floats:
-    return summarise(graph, values, nodes).total
 
 
 @kernel
@@ -75,16 +84,23 @@ def _summarise(
     totals: Floats,
     counts: Array,
     highests: Array,
+    lowests: Array,
 ) -> None:
     for place in range(first, stop):
         node = nodes[place]
-        total, count, highest = totals[place], counts[place], highests[place]
+        total, count, highest, lowest = (
+            totals[place],
+            counts[place],
+            highests[place],
+            lowests[place],
+        )
         for link in range(start[node], start[node + 1]):
             if other[link] != node:
                 row = values[other[link]]
                 # No branches, so that the loop is vectorised.
-                for column in range(len(row)):
+                for column in range(len(total)):
                     value = row[column]
                     total[column] += value if value == value else 0.0
                     count[column] += value == value
                     highest[column] = value if value > highest[column] else highest[column]
+                    lowest[column] = value if value < lowest[column] else lowest[column]

@@ -23,7 +23,14 @@ DIRECTED_DEGREES = [
     ),
 ]
 EGONET = [
-    Column("triangles", "number of links among its counterparties", "count", "linked", grows=True),
+    Column(
+        "triangles",
+        "number of links among its counterparties",
+        "count",
+        "linked",
+        shared=True,
+        grows=True,
+    ),
     Column(
         "clustering",
         "share of its counterparties' pairs that are linked",

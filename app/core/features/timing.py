@@ -19,7 +19,7 @@ RHYTHM = [
     Column(
         "{side}_span", "time from the first transfer {moved} to the last", "duration", grows=True
     ),
-    Column("{side}_gap", "mean time between transfers {moved}", "duration"),
+    Column("{side}_gap", "mean time between transfers {moved}", "duration", shared=True),
     Column("{side}_shortest_gap", "shortest time between transfers {moved}", "duration", "burst"),
     Column("{side}_irregularity", "irregularity of the times of transfers {moved}", behind="burst"),
     Column(
@@ -114,7 +114,7 @@ def rhythm(book: Ledger, line: Timeline, window: float) -> Floats:
 def busiest(book: Ledger, line: Timeline, window: float) -> Floats:
     """The most transfers and the most counterparties in any window, and when the latter ended."""
     values = np.zeros((len(book.start) - 1, 3))
-    _busiest(book.start, line.time, line.row, book.party, book.count, window, values)
+    _busiest(book.start, line.time, line.row, book.party, book.transfers, window, values)
     return values
 
 

@@ -1,0 +1,116 @@
+"""Fusion: everything that the graph says about a node, in one model."""
+
+from functools import cached_property
+
+import numpy as np
+
+from app.core.attributes import attribute_rows, learn_attributes
+from app.core.cutting import has_more_rows
+from app.core.detectors.contract import Boosting, Detector, Known, View
+from app.core.detectors.fusion_layout import Layout
+from app.core.detectors.fusion_live import PatchView
+from app.core.detectors.fusion_oddness import Oddness, learn_oddness
+from app.core.detectors.fusion_options import FusionOptions
+from app.core.detectors.fusion_view import FusionView
+from app.core.features import standing
+from app.core.features.local import fit_recipe, local_features
+from app.core.graph import Graph
+from app.core.overlay import Overlay
+from app.core.patch import cut_patch
+from app.core.types import Array, Nodes, Plain, Progress
+
+HUB_ROWS = 1000
+JOURNEY = 16.0  # the number of trees times the learning rate
+NEED_LABELS = ("neighbourhood", "labels")
+
+
+class Fusion(Detector):
+    @classmethod
+    def fit(
+        cls, graph: Graph, options: FusionOptions, supervised: bool, seed: int, progress: Progress
+    ) -> tuple["Fusion", View]:
+        groups = [name for name in options.feature_groups if supervised or name not in NEED_LABELS]
+        state: Plain = {
+            "groups": groups,
+            "recipe": fit_recipe(graph, groups),
+            "attributes": learn_attributes(graph),
+            "laws": standing.learn_laws(graph) if "structure" in groups else {},
+            "illicit": int(np.count_nonzero(graph.labels == 1)),
+            "oddness": None,
+        }
+        detector = cls(options, state)
+        layout = detector.layout
+        state["own"] = own = detector._own_columns(graph, progress)
+        if not supervised:
+            state["oddness"] = learn_oddness(layout, graph, own)
+        view = FusionView(layout, graph, own, detector._oddness)
+        if layout.spreads:
+            state["means"] = view.means
+        return detector, view
+
+    def remember(self, view: View, knowns: list[Known]) -> None:
+        """Live calls read no hub's whole neighbourhood, so what it gives is kept here."""
+        assert isinstance(view, FusionView)
+        layout, nodes = self.layout, np.arange(view.graph.node_count)
+        hubs = nodes[has_more_rows(view.graph, nodes, np.full(len(nodes), HUB_ROWS))]
+        self.state["hubs"] = hubs = hubs.astype(np.int32)
+        self.state["hub_spreads"] = view.blind_rows(hubs)[
+            :, layout.first_spread : layout.first_label
+        ]
+        if layout.labelled:
+            self.state["hub_reach"] = np.stack([view.label_rows(hubs, known) for known in knowns])
+            self.state["tallies"] = np.stack([view.seen(known)[1] for known in knowns])
+
+    def view(self, graph: Graph, progress: Progress) -> View:
+        attribute_rows(self.layout.attributes, graph, slice(0))  # refuses before the long work
+        return FusionView(self.layout, graph, self._own_columns(graph, progress), self._oddness)
+
+    def live(self, graph: Graph, overlay: Overlay, ids: list[str]) -> tuple[View, Nodes]:
+        paths = "motifs" in self.layout.recipe["groups"]
+        patch = cut_patch(graph, overlay, ids, hub_rows=HUB_ROWS, paths=paths)
+        return PatchView(self.layout, graph, patch, self.state, self._oddness), patch.asked
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.state)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.code for column in self.layout.columns]
+
+    @cached_property
+    def titles(self) -> list[str]:
+        return [column.name for column in self.layout.columns]
+
+    @property
+    def label_columns(self) -> list[int]:
+        return list(range(self.layout.first_label, len(self.layout.columns)))
+
+    @property
+    def boosting(self) -> Boosting:
+        """Few illicit examples support only small trees."""
+        return Boosting(
+            trees=self.options.trees,
+            learning_rate=min(0.2, JOURNEY / self.options.trees),
+            leaves=int(np.clip(self.state["illicit"] ** 0.5 / 2.5, 8, 63)),
+            column_share=0.15,
+            l2=5.0,
+            patience=max(10, self.options.trees // 8),
+        )
+
+    @cached_property
+    def _oddness(self) -> Oddness | None:
+        return Oddness(self.state["oddness"]) if self.state["oddness"] else None
+
+    def _own_columns(self, graph: Graph, progress: Progress) -> Array:
+        layout, local = self.layout, len(self.layout.local)
+        own = np.empty((graph.node_count, len(layout.own)), np.float32)
+        if layout.structure:
+            progress(0.1, "measuring structure")
+            wide = local + len(standing.GRAPH_WIDE)
+            own[:, local:wide] = standing.graph_wide(graph)
+            own[:, wide:] = standing.around(graph, layout.laws)
+        progress(0.5, "measuring flows")
+        local_features(graph, layout.recipe, out=own[:, :local])
+        progress(0.8, "summarising neighbours")
+        return own
