@@ -60,7 +60,7 @@ def _top_lines(source: Source, path: Path) -> list[str]:
             lines.append(line)
             size += len(line)
             filled += bool(line.strip()) and not _PLAIN_COMMENT.match(line)
-            if len(line) == LONGEST_LINE or size > BLOCK_BYTES:
+            if len(line) == LONGEST_LINE or size > 4 * LONGEST_LINE:
                 source.check_columns(max(map(line.count, SEPARATORS)))
                 raise source.error("the line is too long for a table.", f"line {len(lines)}")
     if lines and re.search(r"[\0-\x08]\0*[^\0\s,;|\"]", lines[0]):
@@ -121,6 +121,8 @@ def _fitness(separator: str, rows: list[Row], hints: Hints) -> tuple[bool, float
     share = max(widths.values()) / len(rows)
     if separator == " ":
         # Names and titles hold spaces too, so spaces must explain nearly every row.
+        if hints.is_node(" ".join(rows[-1].cells)):
+            return False, 0
         return names >= 2 and share > 0.7, 0.3 * share
     return names >= 2, share
 

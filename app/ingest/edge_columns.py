@@ -60,59 +60,72 @@ def _find_by_position(table: Table, found: Columns) -> None:
 
 
 def _find_by_name(table: Table, found: Columns) -> None:
-    def named(keys: frozenset[str], parts: frozenset[str] = frozenset()) -> list[int]:
-        return [
-            column
-            for column in unused(table, found)
-            if key(table.columns[column]) in keys or parts & words(table.columns[column])
-        ]
-
-    def settle(role: str, candidates: list[int]) -> None:
-        if role not in found and len(candidates) > 1:
-            raise table.choice_error(
-                f"{listed(table.labels(candidates))} could each be the {role}", role
-            )
-        found.setdefault(role, candidates)
-
-    for role, keys, bank_keys in (
-        ("source", names.SOURCE, names.SOURCE_BANK),
-        ("target", names.TARGET, names.TARGET_BANK),
-    ):
-        accounts, banks = named(keys), named(bank_keys)
-        if role not in found and banks:
-            beside = accounts[0] if accounts else min(banks[0] + 1, len(table.columns) - 1)
-            joined = quoted("+".join(table.labels([banks[0], beside])))
-            problem = f"one account number may exist at two banks; {joined} keeps them apart"
-            raise table.choice_error(problem, role)
-        # A name beside an id describes the same party.
-        settle(role, [c for c in accounts if "name" not in words(table.columns[c])] or accounts)
+    _find_end(table, found, "source", names.SOURCE, names.SOURCE_BANK)
+    _find_end(table, found, "target", names.TARGET, names.TARGET_BANK)
     # `Amount Currency` holds codes, and `Amount in currency` numbers.
-    currencies = named(frozenset(), names.CURRENCY_WORDS)
-    amounts = named(names.AMOUNT, names.AMOUNT_WORDS) or _named_with_unit(table, found)
-    codes = [c for c in currencies if c not in amounts or not holds_numbers(table.sample[:, c])]
-    settle("weight", [column for column in amounts if column not in codes])
-    settle(
-        "currency", [c for c in codes if "rate" not in words(table.columns[c]) and found["weight"]]
-    )
-    settle("count", named(names.COUNT))
-    tiers = (
-        *map(named, names.TIME_TIERS),
-        named(frozenset(), names.TIME_WORDS),
-        named(names.PERIOD),
-    )
-    times = next(filter(None, tiers), [])
-    clocks = [
-        column for column in named(frozenset(), names.TIME_WORDS) if _holds_clock(table, column)
+    amounts = _named(table, found, names.AMOUNT, names.AMOUNT_WORDS)
+    codes = [
+        column
+        for column in _named(table, found, parts=names.CURRENCY_WORDS)
+        if "rate" not in words(table.columns[column])
+        and not (column in amounts and holds_numbers(table.sample.to_series(column)))
     ]
-    days = [c for c in times if c not in clocks] or [c for c in tiers[2] if c not in clocks]
+    _settle(table, found, "weight", [column for column in amounts if column not in codes])
+    _settle(table, found, "currency", codes if found["weight"] else [])
+    _settle(table, found, "count", _named(table, found, names.COUNT))
+    _find_time(table, found)
+
+
+def _find_end(
+    table: Table, found: Columns, role: str, keys: frozenset[str], bank_keys: frozenset[str]
+) -> None:
+    accounts, banks = _named(table, found, keys), _named(table, found, bank_keys)
+    if role not in found and banks:
+        beside = accounts[0] if accounts else min(banks[0] + 1, len(table.columns) - 1)
+        joined = quoted("+".join(table.labels([banks[0], beside])))
+        problem = f"one account number may exist at two banks; {joined} keeps them apart"
+        raise table.choice_error(problem, role)
+    # A name beside an id describes the same party.
+    ids = [column for column in accounts if "name" not in words(table.columns[column])]
+    _settle(table, found, role, ids or accounts)
+
+
+def _find_time(table: Table, found: Columns) -> None:
+    worded = _named(table, found, parts=names.TIME_WORDS)
+    clocks = [column for column in worded if _holds_clock(table, column)]
+    # `Booking time` may be the time, but not with numbers, as a `response_time` has.
+    likely = [
+        column
+        for column in worded
+        if "time" not in words(table.columns[column]) or holds_dates(table.sample[:, column])
+    ]
+    tiers = [_named(table, found, keys) for keys in names.TIME_TIERS]
+    tiers += [likely, _named(table, found, names.PERIOD)]
+    days = next(filter(None, ([c for c in tier if c not in clocks] for tier in tiers)), [])
     if len(days) == len(clocks) == 1 and "date" in words(table.columns[days[0]]):
         found.setdefault("time", days + clocks)
-    settle("time", days or times)
+    _settle(table, found, "time", days or clocks)
 
 
-def _named_with_unit(table: Table, found: Columns) -> list[int]:
-    """Such as `Value (EUR)`."""
-    return [c for c in unused(table, found) if key(table.columns[c].split("(")[0]) in names.AMOUNT]
+def _named(
+    table: Table,
+    found: Columns,
+    keys: frozenset[str] = frozenset(),
+    parts: frozenset[str] = frozenset(),
+) -> list[int]:
+    """Unused columns with such a name, less a remark as in `Value (EUR)`, or with such a word."""
+    return [
+        column
+        for column in unused(table, found)
+        if key(table.columns[column].split("(")[0]) in keys or parts & words(table.columns[column])
+    ]
+
+
+def _settle(table: Table, found: Columns, role: str, candidates: list[int]) -> None:
+    if role not in found and len(candidates) > 1:
+        problem = f"{listed(table.labels(candidates))} could each be the {role}"
+        raise table.choice_error(problem, role)
+    found.setdefault(role, candidates)
 
 
 def _holds_clock(table: Table, column: int) -> bool:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from statistics import mode
 from typing import NamedTuple
 
-import polars as pl
-
 from app.core.types import Plain
 from app.ingest import names
 from app.ingest.names import key
@@ -45,7 +43,8 @@ class Hints:
     header: bool | None
     sheet: str | None
     column_keys: frozenset[str]  # names that a header is likely to hold
-    node_ids: Callable[[], pl.Series]  # those of the files read so far
+    mapped_keys: frozenset[str]  # those of them that the caller gave
+    is_node: Callable[[str], bool]  # whether an earlier file has this id
 
     def recognised(self, row: Row) -> int:
         return len(self.column_keys.intersection(map(key, row.cells)))
@@ -79,7 +78,10 @@ def find_layout(source: Source, rows: list[Row], hints: Hints) -> Layout:
 def _find_header(source: Source, rows: list[Row], hints: Hints) -> int | None:
     width = mode(row.width for row in reversed(rows))
     top = rows[:LONGEST_PREAMBLE]
-    scores = [_name_score(source, row, width, hints, row is top[0]) for row in top]
+    if source.role == "edges":
+        scores = [_edge_header_score(row, rows, hints) for row in top]
+    else:
+        scores = [_node_header_score(row, width, row is top[0], hints) for row in top]
     if max(scores):
         return scores.index(max(scores))
     # Titles and notes are narrower than the table. One blank name may be a row index.
@@ -96,14 +98,29 @@ def _find_header(source: Source, rows: list[Row], hints: Hints) -> int | None:
     return place if verdict else None
 
 
-def _name_score(source: Source, row: Row, width: int, hints: Hints, is_first: bool) -> int:
-    """How many known names the row holds, if it can be the header at all."""
+def _edge_header_score(row: Row, rows: list[Row], hints: Hints) -> float:
+    """About how many known names the row holds, if it can be the header at all."""
+    known = [column for column, cell in enumerate(row.cells) if key(cell) in hints.column_keys]
+    if len(known) < 2:
+        return 0
+    # Beside node3 and node4, node1 and node2 are ids.
+    others = (other.cells for other in rows if other.cells != row.cells)
+    stems = {cells[column][:-1] for cells in others for column in known if column < len(cells)}
+    is_mapped = hints.mapped_keys.intersection(map(key, row.cells))
+    if not is_mapped and stems.issuperset(row.cells[column][:-1] for column in known):
+        return 0
+    return len(known) - 0.5 * bool(_values(row))
+
+
+def _node_header_score(row: Row, width: int, is_first: bool, hints: Hints) -> float:
     known = hints.recognised(row)
-    if source.role == "edges":
-        return known if known >= 2 else 0
+    if not known or row.width < width:
+        return 0
     # A known name beside numbers heads a table only at the very top, as in id,0,1,2.
-    numbered = is_first and len(_values(row)) > 1 and all(map(str.isdecimal, row.cells[1:]))
-    return known if row.width >= width and (numbered or not _values(row)) else 0
+    if _values(row) and not (is_first and width > 2 and all(map(str.isdecimal, row.cells[1:]))):
+        return 0
+    is_data = key(row.cells[0]) not in hints.column_keys and hints.is_node(row.cells[0])
+    return 0 if is_data else known
 
 
 def _is_header(source: Source, row: Row, below: list[Row], hints: Hints) -> bool | None:
@@ -117,7 +134,7 @@ def _is_header(source: Source, row: Row, below: list[Row], hints: Hints) -> bool
         if cell and cell.lower() not in names.MISSING
     ]
     id_cells = {cell for other in below for cell in other.cells}
-    if id_cells.intersection(cell for cell, _ in pairs) or row.cells[0] in hints.node_ids():
+    if id_cells.intersection(cell for cell, _ in pairs) or hints.is_node(row.cells[0]):
         return False
     if any(_heads(cell, column) for cell, column in pairs):
         return True

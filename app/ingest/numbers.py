@@ -1,6 +1,5 @@
 """Numbers as people write them: either decimal mark, grouped digits, signs and units."""
 
-from functools import cached_property
 
 import polars as pl
 
@@ -49,12 +48,9 @@ class NumberReader:
     """Reads the number columns of one table, which share a decimal mark."""
 
     def __init__(self, table: Table, columns: list[int], decimal: str | None) -> None:
-        self._table, self._columns, self._stated = table, columns, decimal
+        self._table, self._columns = table, columns
         self.units: dict[int, str] = {}
-
-    @property
-    def decimal(self) -> str:
-        return self.__dict__.get("_mark") or self._stated or "point"
+        self.decimal = decimal  # None until a number has a mark
 
     def read(self, block: pl.DataFrame, column: int, way_out: str) -> Floats:
         """The column's values, with NaN for a missing one."""
@@ -70,16 +66,16 @@ class NumberReader:
         return self._read_written(block, column, cells, way_out).to_numpy()
 
     def _reads_as_it_is(self, text: pl.Series) -> bool:
-        if self.__dict__.get("_mark") == "point":
+        if self.decimal == "point" or not text.str.contains(".", literal=True).any():
             return True
-        return not text.str.contains(".", literal=True).any() or self._mark == "point"
+        return self._mark() == "point"
 
     def _read_written(
         self, block: pl.DataFrame, column: int, text: pl.Series, way_out: str
     ) -> pl.Series:
         parts = _undress(text)
         digits = parts["digits"]
-        mark = self._mark if digits.str.contains("[.,]").any() else "point"
+        mark = self._mark() if digits.str.contains("[.,]").any() else "point"
         if mark is None:
             self._table.refuse(
                 block,
@@ -94,7 +90,7 @@ class NumberReader:
         if values.null_count() > text.null_count():
             special = text.cast(pl.Float64, strict=False)
             values = values.fill_null(special.set(special.is_finite().fill_null(False), None))
-            marked = f" with a decimal {mark}" if "_mark" in self.__dict__ and mark else ""
+            marked = f" with a decimal {self.decimal}" if self.decimal else ""
             wrong = values.is_null() & ~is_missing(text)
             self._table.refuse(block, column, wrong, f"is not a number{marked}. {way_out}")
         units = parts["unit"].set(~values.is_finite().fill_null(False), None)
@@ -110,11 +106,12 @@ class NumberReader:
             )
         return values
 
-    @cached_property
     def _mark(self) -> str | None:
+        self.decimal = self.decimal or self._evident_mark()
+        return self.decimal
+
+    def _evident_mark(self) -> str | None:
         """The mark of the first numbers that can be read in only one way."""
-        if self._stated:
-            return self._stated
         has_commas = False
         for block in self._table.blocks():
             for column in self._columns:

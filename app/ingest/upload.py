@@ -3,6 +3,7 @@
 from collections import abc
 from dataclasses import replace
 from filecmp import cmp
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -137,12 +138,16 @@ def _check_request(files: abc.Mapping[str, Upload], mapping: Mapping, base: Grap
 def _hints(role: Role, mapping: Mapping, numbering: Numbering) -> Hints:
     mapped = (getattr(mapping, option) or "" for option in _COLUMN_OPTIONS[role])
     keys = {names.key(part) for wanted in mapped for part in (wanted, *wanted.split("+"))}
-    keys = {key for key in keys if key and key != "none" and not key.isdecimal()}
+    keys -= {"", "none", *filter(str.isdecimal, keys)}
+    node_ids = cache(numbering.ids)
     return Hints(
         header=getattr(mapping, f"{role}_header"),
         sheet=getattr(mapping, f"{role}_sheet"),
         column_keys=_HEADER_KEYS[role] | keys,
-        node_ids=numbering.ids,
+        mapped_keys=frozenset(keys),
+        is_node=lambda text: (
+            role != "edges" and text.encode(errors="replace").decode() in node_ids()
+        ),
     )
 
 
