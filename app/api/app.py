@@ -18,6 +18,7 @@ from app.api.routes import (
     models,
     names,
     operations,
+    pages,
     scorings,
 )
 from app.api.state import ApiState
@@ -54,6 +55,7 @@ def create_app(service: Service) -> FastAPI:
         comparisons,
         experiments,
         jobs,
+        pages,
         operations,
     ):
         app.include_router(routes.router)
