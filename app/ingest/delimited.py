@@ -75,6 +75,9 @@ def _count_lines(text: bytes) -> int:
 def _split(lines: Iterator[str], separator: str, strict: bool) -> Any:
     if separator == " ":
         lines = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
+    else:
+        after_quote = re.compile(rf'(?<!")" +(?=[{separator}\r\n]|$)')
+        lines = (after_quote.sub('"', line) if '" ' in line else line for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 

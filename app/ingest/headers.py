@@ -43,7 +43,6 @@ class Hints:
     header: bool | None
     sheet: str | None
     column_keys: frozenset[str]  # names that a header is likely to hold
-    mapped_keys: frozenset[str]  # those of them that the caller gave
     is_node: Callable[[str], bool]  # whether an earlier file has this id
 
     def recognised(self, row: Row) -> int:
@@ -106,8 +105,8 @@ def _edge_header_score(row: Row, rows: list[Row], hints: Hints) -> float:
     # Beside node3 and node4, node1 and node2 are ids.
     others = (other.cells for other in rows if other.cells != row.cells)
     stems = {cells[column][:-1] for cells in others for column in known if column < len(cells)}
-    is_mapped = hints.mapped_keys.intersection(map(key, row.cells))
-    if not is_mapped and stems.issuperset(row.cells[column][:-1] for column in known):
+    is_doubtful = {key(row.cells[column]) for column in known} <= names.MAY_BE_IDS
+    if is_doubtful and stems.issuperset(row.cells[column][:-1] for column in known):
         return 0
     return len(known) - 0.5 * bool(_values(row))
 

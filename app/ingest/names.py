@@ -28,14 +28,16 @@ _RECEIVER = (
 )
 
 
-def _ends(sides: str, place: str) -> frozenset[str]:
+def _ends(sides: str) -> frozenset[str]:
     named = _spellings(sides, _PARTY, _NUMBER) | _spellings(_PARTY, "- id", sides)
-    numbered = _spellings("txid id node account user", place)
-    return (named | numbered) - {"debit", "credit"}
+    return named - {"debit", "credit"}
 
 
-SOURCE = _ends(_SENDER, "1 a") | {"u", "inputaddress"}
-TARGET = _ends(_RECEIVER, "2 b") | {"v", "outputaddress"}
+_FIRST = _spellings("id node account user", "1 a") | {"u"}
+_SECOND = _spellings("id node account user", "2 b") | {"v"}
+MAY_BE_IDS = _FIRST | _SECOND
+SOURCE = _ends(_SENDER) | _FIRST | {"txid1", "inputaddress"}
+TARGET = _ends(_RECEIVER) | _SECOND | {"txid2", "outputaddress"}
 SOURCE_BANK = _spellings(_SENDER, "bank", "- id code")
 TARGET_BANK = _spellings(_RECEIVER, "bank", "- id code")
 

@@ -1,6 +1,5 @@
 """Numbers as people write them: either decimal mark, grouped digits, signs and units."""
 
-
 import polars as pl
 
 from app.core.types import Floats
@@ -101,8 +100,7 @@ class NumberReader:
                 block,
                 column,
                 units != unit,
-                f"differs from the values above it, which {above}. Write them all in one unit, "
-                "or put currencies in a column of their own and set `rates`.",
+                f"differs in its unit from the values above it, which {above}. {way_out}",
             )
         return values
 

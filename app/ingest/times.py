@@ -106,11 +106,8 @@ class TimeReader:
             return np.round((times - _SPREADSHEET_1970) * 86400, 3), "seconds"
         if (dates := _digit_dates(times)) is not None:
             return dates, "seconds"
-        # A zero stands for "not known" in many systems, and says nothing of the unit.
-        if (
-            high >= EARLIEST_EPOCH
-            and not ((times != 0) & (np.abs(times) < EARLIEST_EPOCH / 10)).any()
-        ):
+        # A zero or a -1 stands for "not known" in many systems, and says nothing of the unit.
+        if high >= EARLIEST_EPOCH and not ((times > 1) & (times < EARLIEST_EPOCH / 10)).any():
             return _epoch_seconds(times), "seconds"
         return times, "steps"
 

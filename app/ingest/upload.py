@@ -144,7 +144,6 @@ def _hints(role: Role, mapping: Mapping, numbering: Numbering) -> Hints:
         header=getattr(mapping, f"{role}_header"),
         sheet=getattr(mapping, f"{role}_sheet"),
         column_keys=_HEADER_KEYS[role] | keys,
-        mapped_keys=frozenset(keys),
         is_node=lambda text: (
             role != "edges" and text.encode(errors="replace").decode() in node_ids()
         ),

@@ -58,6 +58,7 @@ SAVED = {
     "underlined header": text().replace("amount\n", "amount\n---,---,---\n"),
     "quoted": text(cell='"{}"'),
     "quoted after a space": text(", ", cell='"{}"'),
+    "quoted between spaces": text(" | ", cell='"{}"', end=" \n"),
     "trailing separator": text(end=",\n"),
     "trailing separator below": "source,target,amount\n" + text(header=False, end=",\n"),
     "trailing separator, no header": text(header=False, end=",\n"),
@@ -157,6 +158,13 @@ def test_a_first_row_that_could_be_either_is_refused():
 )
 def test_a_first_row_like_the_others_is_data(edges):
     assert read(edges)[0].pair_count == 2
+
+
+def test_nodes_may_be_called_like_the_columns():
+    assert set(pairs(read("source,target\nsource,a\na,target")[0])) == {
+        ("source", "a"),
+        ("a", "target"),
+    }
 
 
 def test_parquet_keeps_its_types():
