@@ -7,6 +7,7 @@ from app.core.trees import Trees
 from app.core.types import Array, Floats, Nodes, Plain
 
 VARIANCE_SMOOTHING = 1e-9
+CHUNK = 256  # rows that stay in cache between steps
 
 
 class NaiveBayes:
@@ -15,16 +16,23 @@ class NaiveBayes:
     def __init__(self, state: Plain) -> None:
         self._mean, self._variance = np.asarray(state["moments"])
         self.baseline = state["offset"]
+        # The usual formula subtracts log-likelihoods, and so rounds to a probability of 1 beyond
+        # these log-odds. The ties that follow shape the published figures, so they are kept.
+        likelihood = np.nansum(np.log(2 * np.pi * self._variance[1]) + 1) / 2
+        self.certain = -np.log(np.spacing(max(abs(likelihood), 1)) / 2)
 
     def raw(self, rows: Array) -> Floats:
-        return self.baseline + self.contributions(rows).sum(axis=1)
+        parts = (self.contributions(rows[at : at + CHUNK]) for at in range(0, len(rows), CHUNK))
+        return self.baseline + np.concatenate([part.sum(axis=1) for part in parts])
 
     def contributions(self, rows: Array) -> Floats:
         licit, illicit = (
-            (rows - mean) ** 2 / variance + np.log(variance)
+            (rows - mean) ** 2 * (0.5 / variance) + np.log(variance) / 2
             for mean, variance in zip(self._mean, self._variance, strict=True)
         )
-        return np.nan_to_num((licit - illicit) / 2, copy=False)
+        licit -= illicit
+        licit[np.isnan(licit)] = 0
+        return licit
 
 
 Classifier = Trees | NaiveBayes
@@ -37,20 +45,24 @@ def train(
         from app.core.boosting import boost  # slow to import, and scoring does not need it
 
         return boost(rows, labels, nodes, settings, seed)
-    masked = np.ma.masked_invalid(rows.astype(np.float64), copy=False).shrink_mask()
-    classes = masked[labels == 0], masked[labels == 1]
-    floor = VARIANCE_SMOOTHING * (masked.var(axis=0).filled(0).max() or 1)
-    moments = [
-        [members.mean(axis=0).filled(np.nan) for members in classes],
-        [members.var(axis=0).filled(np.nan) + floor for members in classes],
-    ]
-    prior = float(np.log(len(classes[1]) / len(classes[0])))
-    return {"kind": "naive_bayes", "offset": prior, "moments": np.array(moments)}
+    classes = [_moments(rows[labels == label]) for label in (0, 1)]
+    moments = np.array(classes).swapaxes(0, 1).copy()
+    moments[1] += VARIANCE_SMOOTHING * (np.nan_to_num(_moments(rows)[1]).max() or 1)
+    prior = float(np.log(np.sum(labels == 1) / np.sum(labels == 0)))
+    return {"kind": "naive_bayes", "offset": prior, "moments": moments}
+
+
+def _moments(rows: Array) -> tuple[Floats, Floats]:
+    """Each column's mean and variance, or NaN where it has no value."""
+    present = ~np.isnan(rows)
+    count = np.where(present.any(axis=0), present.sum(axis=0), np.nan)
+    mean = rows.sum(axis=0, dtype=np.float64, where=present) / count
+    return mean, ((rows - mean) ** 2).sum(axis=0, where=present) / count
 
 
 def load(state: Plain) -> Classifier:
     return Trees(state) if state["kind"] == "trees" else NaiveBayes(state)
 
 
-def probability(raw: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -raw))
+def probability(raw: Floats, certain: float = np.inf) -> Floats:
+    return np.where(raw > certain, 1, np.exp(-np.logaddexp(0, -raw)))

@@ -14,6 +14,8 @@ ABREAST = 16
 class Trees:
     """A branch's value is the mean of its leaves', so the steps down a path add up to the leaf."""
 
+    certain = np.inf  # the log-odds beyond which the probability is rounded to 1
+
     def __init__(self, state: Plain) -> None:
         self._arrays = (
             np.array(state["roots"], np.uint32),

@@ -1,168 +1,129 @@
-"""Each node's egonet: itself, its neighbours and the edges among them, undirected.
-
-Every edge is followed from its end of lower degree, so no node has more than sqrt(2m) edges to
-follow and a hub costs no more than its own degree.
-"""
+"""Each node's egonet: itself, its neighbours and the edges among them, undirected."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from app.core.adjacency import neighbours
-from app.core.building import stable_order
 from app.core.compiled import in_chunks, kernel
+from app.core.features.upward import AHEAD, upward, upward_weights
 from app.core.graph import Graph
-from app.core.types import Array, Floats, Nodes, Offsets
+from app.core.prefetch import prefetch
+from app.core.types import Array, Floats, Offsets
 
+# Threads share the ranks in runs, dealt in turn to a fixed number of lanes, so that sums do not
+# depend on the number of cores.
 LANES = 4
-
-
-class Upward(NamedTuple):
-    """Each edge once, from lower rank to higher. Ranking by degree keeps the hubs in cache."""
-
-    rank: Nodes
-    start: Offsets
-    higher: Array  # uint32, which spares each look-up a test for a negative index
-    weight: Floats
+RUN = 256
+FOUND = 4096
 
 
 def neighbour_counts(graph: Graph) -> Floats:
-    return np.diff(neighbours(graph).start).astype(np.float64)
+    edges = upward(graph)
+    return (np.diff(edges.start) + edges.from_below)[edges.rank].astype(np.float64)
 
 
 def triangles(graph: Graph) -> Floats:
     if "triangles" not in graph.derived:
-        edges = upward(graph)
-        graph.derived["triangles"] = _sum_over_threads(_count_triangles, edges)
+        (_, start, higher, _), count = upward(graph), graph.node_count
+
+        def add(lane: int, lanes: int, total: Floats) -> None:
+            scratch = np.zeros(count, np.uint8), np.empty(FOUND + count, np.uint32)
+            _count_triangles(lane, lanes, start, higher, *scratch, total)
+
+        graph.derived["triangles"] = _sum_over_lanes(graph, add)
     return graph.derived["triangles"]
 
 
 def egonet_edges(graph: Graph) -> Floats:
-    return neighbour_counts(graph) + triangles(graph)
+    return triangles(graph) + neighbour_counts(graph)
 
 
 def egonet_weight(graph: Graph) -> Floats:
-    return _weighed(graph)[0]
-
-
-def linked_neighbours(graph: Graph) -> Floats:
-    """How many of a node's neighbours have an edge to another of them."""
-    edges, closed = upward(graph), np.flatnonzero(_weighed(graph)[1])
-    from_below = np.bincount(edges.higher[closed], minlength=graph.node_count)
-    return (from_below + np.diff(closed.searchsorted(edges.start)))[edges.rank].astype(np.float64)
-
-
-def _weighed(graph: Graph) -> tuple[Floats, Array]:
-    """Each egonet's weight, and whether each upward edge is in a triangle."""
     if "egonet_weight" not in graph.derived:
-        edges = upward(graph)
-        closed = np.zeros(len(edges.higher), bool)
-        graph.derived["egonet_weight"] = (
-            _sum_over_threads(partial(_add_weights, closed), edges),
-            closed,
-        )
+        (_, start, higher, _), weight = upward(graph), upward_weights(graph)
+
+        def add(lane: int, lanes: int, total: Floats) -> None:
+            via = np.zeros(graph.node_count, np.uint16)  # no list is longer than sqrt(2m)
+            _add_weights(lane, lanes, start, higher, weight, via, total)
+
+        graph.derived["egonet_weight"] = _sum_over_lanes(graph, add)
     return graph.derived["egonet_weight"]
 
 
-def upward(graph: Graph) -> Upward:
-    if "upward" not in graph.derived:
-        start, node, weight = neighbours(graph)
-        count = graph.node_count
-        order = stable_order(np.diff(start).astype(np.int32))
-        rank = np.empty(count, np.int32)
-        rank[order] = np.arange(count, dtype=np.int32)
-        size = len(node) // 2 + 1  # the kernel writes one place ahead
-        edges = Upward(
-            rank, np.zeros(count + 1, np.int64), np.empty(size, np.uint32), np.empty(size)
-        )
-        _orient(order, start, node, weight, *edges)
-        graph.derived["upward"] = edges
-    return graph.derived["upward"]
+def _sum_over_lanes(graph: Graph, add: Callable[[int, int, Floats], None]) -> Floats:
+    totals = np.zeros((LANES if graph.pair_count > 50_000 else 1, graph.node_count))
 
+    def work(first: int, stop: int) -> None:
+        for lane in range(first, stop):
+            add(lane, len(totals), totals[lane])
 
-def _sum_over_threads(add: Callable[..., None], edges: Upward) -> Floats:
-    """Each lane takes every LANES-th rank; their fixed number keeps the sums reproducible."""
-    count = len(edges.rank)
-    lanes = LANES if len(edges.higher) > 50_000 else 1
-
-    def work(first: int, stop: int) -> list[Floats]:
-        totals = [np.zeros(count) for _ in range(first, stop)]
-        for lane, total in enumerate(totals, first):
-            add(lane, lanes, *edges[1:], np.zeros(count, np.int64), total)
-        return totals
-
-    return np.sum([part for parts in in_chunks(work, lanes, 1) for part in parts], 0)[edges.rank]
-
-
-@kernel
-def _orient(
-    order: Nodes,
-    start: Offsets,
-    node: Nodes,
-    weight: Floats,
-    rank: Nodes,
-    up_start: Offsets,
-    higher: Array,
-    up_weight: Floats,
-) -> None:
-    filled = 0
-    for own in range(len(order)):
-        for edge in range(start[order[own]], start[order[own] + 1]):
-            higher[filled], up_weight[filled] = rank[node[edge]], weight[edge]
-            filled += rank[node[edge]] > own
-        up_start[own + 1] = filled
+    in_chunks(work, len(totals), smallest=1, per_thread=1)
+    return totals.sum(axis=0)[upward(graph).rank]
 
 
 @kernel
 def _count_triangles(
-    lane: int, lanes: int, start: Offsets, higher: Array, _: Floats, seen: Array, total: Floats
+    lane: int, lanes: int, start: Offsets, higher: Array, marked: Array, found: Array, total: Floats
 ) -> None:
-    # Without a branch: the lowest bit of `seen` marks a neighbour, and the rest count its hits.
-    for low in range(lane, len(total), lanes):
-        around = higher[start[low] : start[low + 1]]
-        if len(around) < 2:
-            continue
-        for middle in around:
-            seen[middle] = 1
-        closed = 0
-        for middle in around:
-            hits = 0
-            for top in higher[start[middle] : start[middle + 1]]:
-                hit = seen[top] & 1
-                seen[top] += 2 * hit
-                hits += hit
-            seen[middle] += 2 * hits
-            closed += hits
-        total[low] += closed
-        for middle in around:
-            total[middle] += seen[middle] >> 1
-            seen[middle] = 0
+    # Third corners are listed without a branch, and credited in batches.
+    listed = 0
+    for run in range(lane * RUN, len(total), lanes * RUN):
+        for low in range(run, min(run + RUN, len(total))):
+            first, stop = np.uint64(start[low]), np.uint64(start[low + 1])
+            for edge in range(first, stop):
+                marked[higher[edge]] = 1
+            closed = 0
+            for edge in range(first, stop):
+                _look_ahead(np.int64(edge), start, higher)
+                middle, before = higher[edge], listed
+                for onward in range(np.uint64(start[middle]), np.uint64(start[middle + 1])):
+                    top = found[np.uint64(listed)] = higher[onward]
+                    listed += marked[top]
+                total[middle] += listed - before
+                closed += listed - before
+                if listed >= FOUND:
+                    listed = _credit(found, listed, total)
+            total[low] += closed
+            for edge in range(first, stop):
+                marked[higher[edge]] = 0
+    _credit(found, listed, total)
+
+
+@kernel
+def _credit(found: Array, listed: int, total: Floats) -> int:
+    for top in found[:listed]:
+        total[top] += 1
+    return 0
+
+
+@kernel
+def _look_ahead(edge: int, start: Offsets, higher: Array) -> None:
+    """Waiting for the lists of far nodes would otherwise take most of the time."""
+    prefetch(start, higher[edge + 2 * AHEAD - 1])
+    soon = start[higher[edge + AHEAD]]
+    prefetch(higher, soon)
+    prefetch(higher, soon + 16)
 
 
 @kernel
 def _add_weights(
-    closed: Array,
-    lane: int,
-    lanes: int,
-    start: Offsets,
-    higher: Array,
-    weight: Floats,
-    via: Array,
-    total: Floats,
+    lane: int, lanes: int, start: Offsets, higher: Array, weight: Floats, via: Array, total: Floats
 ) -> None:
-    for low in range(lane, len(total), lanes):
-        for edge in range(start[low], start[low + 1]):
-            via[higher[edge]] = edge + 1
-        for edge in range(start[low], start[low + 1]):
-            middle = higher[edge]
-            total[low] += weight[edge]
-            total[middle] += weight[edge]
-            for onward in range(start[middle], start[middle + 1]):
-                top = higher[onward]
-                if via[top] > start[low]:
-                    total[low] += weight[onward]
-                    total[middle] += weight[via[top] - 1]
-                    total[top] += weight[edge]
-                    closed[edge] = closed[onward] = closed[via[top] - 1] = True
+    for run in range(lane * RUN, len(total), lanes * RUN):
+        for low in range(run, min(run + RUN, len(total))):
+            first, stop = start[low], start[low + 1]
+            for edge in range(first, stop):
+                via[higher[edge]] = edge - first + 1
+            for edge in range(first, stop):
+                _look_ahead(edge, start, higher)
+                middle = higher[edge]
+                total[low] += weight[edge]
+                total[middle] += weight[edge]
+                for onward in range(np.uint64(start[middle]), np.uint64(start[middle + 1])):
+                    top = higher[onward]
+                    if via[top]:
+                        total[low] += weight[onward]
+                        total[middle] += weight[first + via[top] - 1]
+                        total[top] += weight[edge]
+            for edge in range(first, stop):
+                via[higher[edge]] = 0

@@ -4,8 +4,10 @@ import numpy as np
 
 from app.core.adjacency import neighbours
 from app.core.compiled import in_chunks, kernel
-from app.core.features.egonets import triangles, upward
+from app.core.features.egonets import triangles
+from app.core.features.upward import AHEAD, upward, upward_weights
 from app.core.graph import Graph
+from app.core.prefetch import prefetch
 from app.core.types import Array, Floats, Nodes, Offsets
 
 MOST_STEPS = 80
@@ -14,7 +16,8 @@ TOLERANCE = 1e-12
 
 def egonet_eigenvalue(graph: Graph) -> Floats:
     if "egonet_eigenvalue" not in graph.derived:
-        around, edges, closed = neighbours(graph), upward(graph), triangles(graph)
+        around, closed = neighbours(graph), triangles(graph)
+        edges = *upward(graph)[:3], upward_weights(graph)
         value = np.zeros(graph.node_count)
 
         def work(first: int, stop: int) -> None:
@@ -61,6 +64,7 @@ def _eigenvalues(
                 place[rank[node[low + spoke]]] = spoke + 1
             for spoke in range(degree):
                 member = rank[node[low + spoke]]
+                prefetch(higher, up_start[rank[node[min(low + spoke + AHEAD, len(node) - 1)]]])
                 for edge in range(up_start[member], up_start[member + 1]):
                     if place[higher[edge]]:
                         ends[size, 0], ends[size, 1] = spoke + 1, place[higher[edge]]

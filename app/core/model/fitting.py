@@ -67,7 +67,7 @@ def fit_model(graph: Graph, recipe: BaseRecipe, progress: Progress = no_progress
     metrics = None
     if len(tested):
         metrics = all_metrics(*(table[name][tested] for name in ("label", "score", "alert")))
-        metrics["baselines"] = baselines(graph, recipe, trainings, folds, tested, raws)
+        metrics["baselines"] = baselines(graph, recipe, trainings, folds, tested, table)
         metrics |= backtest(graph, evaluation, ensemble, views, trainings, table)
     summary = recipe.model_dump(mode="json", include=set(BaseRecipe.model_fields)) | {
         "nodes": graph.node_count,
@@ -138,7 +138,7 @@ def _notes(graph: Graph, summary: Plain, trainings: dict[str, Training]) -> list
     if summary["alerts"] != budget:
         notes.append(f"Tied scores give {summary['alerts']} alerts for a budget of {budget}.")
     return notes + [
-        f"The feature {leak['feature']!r} separates the labels by itself, so it is likely a leak. "
+        f"The feature {leak['feature']!r} alone picks out illicit nodes, so it is likely a leak. "
         "Unless it is known before an investigation, remove it and fit again."
         for leak in summary["likely_leaks"]
     ]

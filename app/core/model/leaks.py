@@ -7,7 +7,10 @@ from app.core.model.table import share_below
 from app.core.types import Floats, Plain
 
 SUSPECT_ROC_AUC = 0.99
-FEWEST, MOST = 10, 2000  # nodes of each class
+# One cut that finds this share of the illicit nodes and next to no licit one is suspect too.
+SUSPECT_RECALL = 1 / 3
+STRAY_LICIT = 0.001
+FEWEST, MOST = 20, 3000  # nodes of each class
 
 
 def likely_leaks(graph: Graph) -> list[Plain]:
@@ -22,17 +25,29 @@ def likely_leaks(graph: Graph) -> list[Plain]:
     for name, good, bad in zip(graph.feature_names, licit, illicit, strict=True):
         if name in graph.categories:
             good, bad = _illicit_shares(good, bad)
-        separation = max(_separation(good, bad, blank) for blank in (-np.inf, np.inf))
-        if separation >= SUSPECT_ROC_AUC:
-            leaks.append({"feature": name, "roc_auc": separation})
+        views = [
+            _separation(sign * good, sign * bad, blank)
+            for sign in (1, -1)
+            for blank in (
+                (-np.inf, np.inf) if np.isnan(good).any() or np.isnan(bad).any() else (0,)
+            )
+        ]
+        roc_auc, recall = np.max(views, axis=0).tolist()
+        if roc_auc >= SUSPECT_ROC_AUC or (recall >= SUSPECT_RECALL and _has_clear_edge(good)):
+            leaks.append({"feature": name, "roc_auc": roc_auc, "recall": recall})
     return leaks
 
 
-def _separation(licit: Floats, illicit: Floats, blank: float) -> float:
-    """ROC AUC in the better direction, with `blank` for each missing value."""
-    licit, illicit = (np.sort(np.nan_to_num(values, nan=blank)) for values in (licit, illicit))
-    above = float(share_below(licit, illicit).mean())
-    return max(above, 1 - above)
+def _has_clear_edge(licit: Floats) -> bool:
+    """The highest of a few varied values says little about where the licit nodes end."""
+    return len(licit) * STRAY_LICIT >= 1 or len(np.unique(licit)) == 1
+
+
+def _separation(licit: Floats, illicit: Floats, blank: float) -> tuple[float, float]:
+    """ROC AUC, and the share of the illicit nodes that lie above the licit ones."""
+    licit, illicit = (np.sort(np.where(np.isnan(part), blank, part)) for part in (licit, illicit))
+    highest = licit[-1 - int(STRAY_LICIT * len(licit))]
+    return float(share_below(licit, illicit).mean()), float(np.mean(illicit > highest))
 
 
 def _illicit_shares(licit: Floats, illicit: Floats) -> list[Floats]:

@@ -11,7 +11,7 @@ from app.core.model.folds import Folds
 from app.core.model.table import NULL
 from app.core.types import Array, Floats, Nodes, Plain, Progress, no_progress
 
-CHUNK = 32_768
+CHUNK = 8192
 # What one fit may learn from.
 MOST_NODES = 200_000
 MOST_CELLS = 60_000_000
@@ -94,7 +94,7 @@ class Member:
         return raw
 
     def score(self, raw: Floats) -> Floats:
-        return classifiers.probability(raw) if self._fits else raw
+        return classifiers.probability(raw, self._fits[0]["full"].certain) if self._fits else raw
 
     def explain(self, view: View, nodes: Nodes, fold: Array, folds: Folds) -> Explained:
         parts, order = [], []

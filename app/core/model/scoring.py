@@ -12,7 +12,7 @@ from app.core.model.folds import Folds
 from app.core.model.table import NULL, build_table
 from app.core.types import Nodes, Plain, Progress, no_progress
 
-SAMPLE = 4000
+SAMPLE = 2000  # nodes that stand for all in drift, typical values and importance
 MOST_DRIFTED = 100
 
 

@@ -78,6 +78,24 @@ def test_classic_equals_the_published_recipe(data, request):
         assert hybrid["table"]["score"] == pytest.approx(merge(wanted, axis=0), abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("detector", "options", "published"),
+    [
+        ("gloda", {}, 0.85),
+        ("dnoda", {}, 0.84),
+        ("cna", {}, 0.73),
+        ("hybrid", {}, 0.88),
+        ("hybrid", {"aggregate": "max"}, 0.73),
+    ],
+)
+def test_classic_reaches_the_published_areas(elliptic, detector, options, published):
+    fits = (
+        fit(elliptic, detector, preset="classic", options=options, seed=seed) for seed in range(20)
+    )
+    areas = [model["summary"]["metrics"]["pr_auc"] for model in fits]
+    assert np.mean(areas) == pytest.approx(published, abs=0.05)
+
+
 def test_distances_without_labels(scattered):
     x, members = scale(scattered.features), groups(as_networkx(scattered))
     gaps = {

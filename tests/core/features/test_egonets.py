@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from app.core.features.egonets import (
     egonet_edges,
     egonet_weight,
-    linked_neighbours,
     neighbour_counts,
     triangles,
 )
@@ -50,8 +49,6 @@ def test_every_measure_equals_networkx(rows):
         largest = np.linalg.eigvalsh(nx.to_numpy_array(ego))[-1]
         wanted = [len(ego) - 1, ego.size(), ego.size("weight"), largest]
         assert egonet(graph, node) == pytest.approx(wanted, rel=1e-6)
-        linked = sum(degree > 1 for other, degree in ego.degree if other != node)
-        assert linked_neighbours(graph)[graph.ids.find(str(node))] == linked
 
 
 def test_a_graph_that_is_shared_among_threads():

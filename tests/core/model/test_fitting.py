@@ -118,9 +118,10 @@ def test_a_feature_that_gives_the_label_away_is_named():
     for place, (node, values) in enumerate(features.items()):
         illicit = labels.get(node)
         values += [place if illicit else np.nan, 1 if illicit else 2 * (place % 2)]
+        values.append(place if illicit and place % 2 else -1)
     graph = graph_of(rows, features=features, labels=labels)
     summary = fit(replace(graph, categories={"f5": ["a", "b", "c"]}), "gloda")["summary"]
-    assert [leak["feature"] for leak in summary["likely_leaks"]] == ["f4", "f5"]
+    assert [leak["feature"] for leak in summary["likely_leaks"]] == ["f4", "f5", "f6"]
     assert any("'f4'" in note for note in summary["notes"])
 
 
