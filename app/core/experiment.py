@@ -1,13 +1,13 @@
 """Seeded trials: plant anomalies amid noise, and see which rankings find them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from app.core.change.contrast import contrast_graphs
-from app.core.change.options import ComparisonOptions
+from app.core.change.options import MERGES, ComparisonOptions
 from app.core.change.selection import list_metrics, top_findings
 from app.core.graph import Graph
 from app.core.synthetic.draft import TYPES, Draft
@@ -18,6 +18,7 @@ from app.core.synthetic.perturbations import perturb
 from app.core.types import Array, Floats, Plain
 
 Scorer = Callable[[Graph], Floats]
+CURVES = ("precision_at_k", "recall_at_k")
 
 
 class Trial(NamedTuple):
@@ -63,11 +64,9 @@ def run_trial(
         return list_metrics(types > 0, scores, options.top_k, above) | {"found": by_type}
 
     # A measure that is undefined in this trial finds nothing.
-    nothing = dict.fromkeys(options.chosen_measures, np.zeros(len(types)))
-    results = {
-        name: judged(scores, 0)
-        for name, scores in (contrast.scores | nothing | contrast.scores).items()
-    }
+    nothing = np.zeros(len(types))
+    names = ["surprise", *MERGES, *options.chosen_measures]
+    results = {name: judged(contrast.scores.get(name, nothing), 0) for name in names}
     results |= {name: judged(score(after), -np.inf) for name, score in (scorers or {}).items()}
     return {
         "base_rate": float(np.mean(types > 0)),
@@ -78,29 +77,42 @@ def run_trial(
 
 def summarise(trials: Iterable[Plain]) -> Plain:
     """Means and spreads over one or more trials. Recall by type is at `top_k`, over all trials."""
-    trials = list(trials)
-    planted = _added(trial["planted"] for trial in trials)
-    results = {}
-    for name in trials[0]["results"]:
-        runs = [trial["results"][name] for trial in trials]
-        mean, sd = _mean_and_sd([run["average_precision"] for run in runs])
-        result: Plain = {"average_precision": {"mean": mean, "sd": sd}}
-        for curve in ("precision_at_k", "recall_at_k"):
-            result[curve], result[f"{curve}_sd"] = _mean_and_sd([run[curve] for run in runs])
-        found = _added(run["found"] for run in runs)
-        result["recall_by_type"] = {kind: found[kind] / planted[kind] for kind in planted}
-        results[name] = result
-    base_rate = float(np.mean([trial["base_rate"] for trial in trials]))
-    return {"base_rate": base_rate, "planted": planted, "results": results}
+    base_rate = _Moments()
+    planted: Counter[str] = Counter()
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    figures: dict[str, dict[str, _Moments]] = defaultdict(lambda: defaultdict(_Moments))
+    for trial in trials:
+        base_rate.add(trial["base_rate"])
+        planted.update(trial["planted"])
+        for name, run in trial["results"].items():
+            found[name].update(run["found"])
+            for figure in ("average_precision", *CURVES):
+                figures[name][figure].add(run[figure])
+    totals = {kind: planted[kind] for kind in TYPES if kind in planted}
+    results = {
+        name: {
+            "average_precision": of["average_precision"].result(),
+            **{curve: of[curve].result()["mean"] for curve in CURVES},
+            **{f"{curve}_sd": of[curve].result()["sd"] for curve in CURVES},
+            "recall_by_type": {kind: found[name][kind] / total for kind, total in totals.items()},
+        }
+        for name, of in figures.items()
+    }
+    return {"base_rate": base_rate.result()["mean"], "planted": totals, "results": results}
 
 
-def _added(counts: Iterable[Plain]) -> dict[str, int]:
-    total: Counter[str] = Counter()
-    for count in counts:
-        total.update(count)
-    return {kind: total[kind] for kind in TYPES if kind in total}
+class _Moments:
+    """Welford's running mean and spread of a number or a list, so that trials need not be held."""
 
+    def __init__(self) -> None:
+        self.count, self.mean, self.squares = 0, np.zeros(()), np.zeros(())
 
-def _mean_and_sd(values: list[Any]) -> tuple[Any, Any]:
-    table = np.array(values)
-    return table.mean(axis=0).tolist(), table.std(axis=0, ddof=len(values) > 1).tolist()
+    def add(self, value: float | list[float]) -> None:
+        self.count += 1
+        step = np.subtract(value, self.mean)
+        self.mean = self.mean + step / self.count
+        self.squares = self.squares + step**2 * (1 - 1 / self.count)
+
+    def result(self) -> Plain:
+        sd = np.sqrt(self.squares / max(self.count - 1, 1))
+        return {"mean": self.mean.tolist(), "sd": sd.tolist()}

@@ -11,7 +11,7 @@ from app.core.pagerank import pair_matrix
 from app.core.types import Array, Floats, Plain
 
 BINS = 30
-WIDE = 100  # values whose largest is this many times their median get logarithmic bins
+WIDE = 20  # values whose largest is this many times their median get logarithmic bins
 PATH_WORK = 200_000_000  # sources times edges
 FEWEST_SOURCES = 32
 

@@ -14,7 +14,7 @@ from app.core.compiled import in_chunks, kernel
 from app.core.types import Array, Floats, Nodes
 
 # Work is sources times edges.
-EXACT_WORK = 3_000_000_000
+EXACT_SOURCES, EXACT_WORK = 10_000, 3_000_000_000
 SAMPLED_WORK = 2**28
 FEWEST_PIVOTS = 64
 WORK_WORTH_A_THREAD = 5_000_000
@@ -33,9 +33,10 @@ class PathSums(NamedTuple):
 def choose_pivots(nodes: int, edges: int, seed: int) -> Array | None:
     """A mask of the sources to search from, or None where all of them are affordable."""
     senders = min(nodes, edges)
-    if senders * edges <= EXACT_WORK or senders <= FEWEST_PIVOTS:
+    affordable = max(FEWEST_PIVOTS, SAMPLED_WORK // max(edges, 1))
+    if senders <= max(affordable, min(EXACT_SOURCES, EXACT_WORK // max(edges, 1))):
         return None
-    count = max(FEWEST_PIVOTS, SAMPLED_WORK // edges) * nodes // senders
+    count = affordable * nodes // senders
     pivots = np.zeros(nodes, bool)
     pivots[np.random.default_rng(seed).choice(nodes, count, replace=False)] = True
     return pivots

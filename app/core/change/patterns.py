@@ -1,20 +1,21 @@
 """What `surprise` can find, and how each finding is put into words."""
 
 # {0} to {3} are the finding's facts; {source}, {target}, {before} and {after} are its first edge's.
-_JUMP = "the flow from {source} to {target} went from {before} to {after}: {0} times as much, "
-_JUMP += "where {1} times is typical"
-_VOLUME = " went from {0} to {1}: {2} times as much, where {3} times is typical of its size"
-_REROUTED = "{source} stopped paying {target} directly and now pays through {0} other account(s)"
+# {0:payer} gives "1 payer" or "2 payers".
+_JUMP = "the flow from {source} to {target} went from {before} to {after}: "
+_JUMP += "a factor of {0}, against a typical {1}"
+_VOLUME = " went from {0} to {1}: a factor of {2}, against a typical {3} for its size"
+_REROUTED = "{source} stopped paying {target} directly and now pays through {0:other account}"
 
 SENTENCES = {
     "ghost": _JUMP,
     "mushroom": _JUMP,
-    "black_hole": "stopped paying {0} account(s) and gained {2} payer(s); typical is {1} and {3}",
-    "volcano": "lost {0} payer(s) and began paying {2} account(s); typical is {1} and {3}",
-    "fan_in": "gained {2} payer(s); typical is {3}",
-    "fan_out": "began paying {2} account(s); typical is {3}",
-    "lost_payees": "stopped paying {0} account(s); typical is {1}",
-    "lost_payers": "lost {0} payer(s); typical is {1}",
+    "black_hole": "stopped paying {0:account} and gained {2:payer}; typical is {1} and {3}",
+    "volcano": "lost {0:payer} and began paying {2:account}; typical is {1} and {3}",
+    "fan_in": "gained {2:payer}; typical is {3}",
+    "fan_out": "began paying {2:account}; typical is {3}",
+    "lost_payees": "stopped paying {0:account}; typical is {1}",
+    "lost_payers": "lost {0:payer}; typical is {1}",
     "indirect_source": _REROUTED,
     "intermediary": _REROUTED + ", and this is one of them",
     "indirect_target": _REROUTED,
@@ -30,8 +31,8 @@ SENTENCES = {
     "inflow_collapse": "the total received" + _VOLUME,
     "large_new_flow": "a new flow from {source} to {target} carries {after}; typical is {1}",
     "burst": "a new flow from {source} to {target} has {0} transfers; typical is {1}",
-    "opened": "became active, with {0} flow(s) worth {1}; typical is {2} worth {3}",
-    "closed": "fell silent, after {0} flow(s) worth {1}; typical is {2} worth {3}",
+    "opened": "became active, with {0:flow} worth {1}; typical is {2} worth {3}",
+    "closed": "fell silent, after {0:flow} worth {1}; typical is {2} worth {3}",
 }
 PATTERNS = tuple(SENTENCES)
 CODES = {pattern: code for code, pattern in enumerate(PATTERNS)}

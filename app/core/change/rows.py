@@ -8,6 +8,7 @@ import numpy as np
 
 from app.core.change.patterns import PATTERNS, SENTENCES
 from app.core.change.selection import top_nodes
+from app.core.features.wording import number
 from app.core.ids import NodeIds
 from app.core.types import Array, Plain
 from app.errors import InvalidInputError, NotFoundError
@@ -104,10 +105,10 @@ def _reason(findings: Plain, ids: NodeIds, at: int) -> Plain:
         for (source, target), (before, after) in zip(ends, weights, strict=True)
     ]
     others = dict.fromkeys(end for pair in ends for end in pair if end != node)
-    lead = edges[0] | {key: _figure(edges[0][key]) for key in ("before", "after")} if edges else {}
+    lead = edges[0] | {key: _Figure(edges[0][key]) for key in ("before", "after")} if edges else {}
     return {
         "code": PATTERNS[code],
-        "text": SENTENCES[PATTERNS[code]].format(*map(_figure, facts), **lead),
+        "text": SENTENCES[PATTERNS[code]].format(*map(_Figure, facts), **lead),
         "surprise": surprise,
         "contribution": contribution,
         "counterparties": [ids[other] for other in others],
@@ -115,5 +116,9 @@ def _reason(findings: Plain, ids: NodeIds, at: int) -> Plain:
     }
 
 
-def _figure(number: float) -> str:
-    return f"{number:,.0f}" if 100 <= number < 1e15 else f"{number:.{2 + (number >= 10)}g}"
+class _Figure(float):
+    """A number in a sentence. Its format is the noun that it counts, if any."""
+
+    def __format__(self, noun: str) -> str:
+        text = number(float(self))
+        return f"{text} {noun}{'s' * (self != 1)}" if noun else text

@@ -63,7 +63,7 @@ def _jumps(changes: Changes, volatility: Volatility) -> Signal:
     restless = (changes.at_both_ends(kept, squares) + PRIOR_EDGES) / (edges + PRIOR_EDGES)
     scale = np.maximum(scale, LEAST_EDGE_SCALE)
     scale *= np.sqrt(np.maximum(np.maximum(restless[source], restless[target]), 1))
-    surprise = student_surprise(shift / scale, shift / scale)
+    surprise = student_surprise(shift / scale)
 
     notable = np.flatnonzero(surprise > 1)
     ends = np.append(source[notable], target[notable])
@@ -97,16 +97,16 @@ def _volume_shift(
 
     scale = np.maximum(scale, LEAST_VOLUME_SCALE)
 
-    # The edge tests see what one edge did, so only the rest of a shift counts in full.
-    edge = strongest(changes.node_count, ends, np.abs(changes.after - changes.before))[1][active]
-    rest_before = np.maximum(before - changes.before[edge] * (edge >= 0), before * 1e-9)
-    rest_after = np.maximum(after - changes.after[edge] * (edge >= 0), after * 1e-9)
-    broad = np.log(rest_after) - np.log(rest_before) - typical
-    broad = np.clip(broad, np.minimum(shift, 0), np.maximum(shift, 0))
-    broad[changes.total(ends)[active] < 2] = 0
-    whole, rest = student_surprise(np.array([shift, broad]) / scale, shift / scale)
+    # One edge may be behind a shift, and other tests see that. So it counts in full only as far
+    # as the node's lasting edges moved together.
     score = np.zeros(changes.node_count)
-    score[active] = np.maximum(np.maximum(rest, ONE_EDGE_SHARE * whole), 0)
+    score[active] = ONE_EDGE_SHARE * student_surprise(shift / np.maximum(scale, LEAST_EDGE_SCALE))
+    common = _common_shift(changes, ends)[active] - typical
+    several = np.flatnonzero(~np.isnan(common))
+    if len(several):
+        agreed = np.clip(common, np.minimum(shift, 0), np.maximum(shift, 0))
+        joint = student_surprise((agreed / scale)[several], (common / scale)[several])
+        score[active[several]] = np.maximum(score[active[several]], joint)
 
     def describe(nodes: Array) -> Description:
         at = np.searchsorted(active, nodes)
@@ -116,6 +116,19 @@ def _volume_shift(
         return Description(pattern, facts, ends[edges], edges)
 
     yield Signal(score, describe)
+
+
+def _common_shift(changes: Changes, ends: Array) -> Floats:
+    """The log-ratio of each node's kept edges, less the one that moved most; NaN without any."""
+    kept = changes.kept
+    ends, before, after = ends[kept], changes.before[kept], changes.after[kept]
+    most = strongest(changes.node_count, ends, np.abs(after - before))[1]
+    rest = np.ones(len(kept), bool)
+    rest[most[most >= 0]] = False
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.log(changes.total(ends, after * rest)) - np.log(
+            changes.total(ends, before * rest)
+        )
 
 
 def _outsized_new_edges(changes: Changes, values: Floats, pattern: str) -> Signal:

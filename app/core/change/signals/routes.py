@@ -6,7 +6,7 @@ import numpy as np
 
 from app.core.change.patterns import CODES
 from app.core.change.signals.signal import Description, Signal, strongest
-from app.core.change.signals.tails import binomial_surprise, poisson_surprise
+from app.core.change.signals.tails import binomial_surprise, fisher, materiality, poisson_surprise
 from app.core.change.signals.two_hops import TwoHops, two_hops
 from app.core.change.snapshots import Changes
 from app.core.types import Array, Floats
@@ -21,18 +21,22 @@ CHAIN_REACH = 3  # links followed each way
 
 def route_signals(changes: Changes) -> Iterator[Signal]:
     paths = two_hops(changes)
-    if (paths.bridged >= 0).any():
-        yield _rerouting(changes, paths)
     passing = np.flatnonzero(paths.passes)
     # Routes that pass in parallel are what is looked for, so they count once towards chance.
     by_chance = (1 / paths.passing_siblings[passing]).sum()
     chance = (by_chance + PRIOR_PASSING * PRIOR_PATHS) / (paths.through.sum() + PRIOR_PATHS)
-    if len(passing) and chance < COMMON_PASSING and changes.after[changes.after > 0].std() > 0:
-        yield _pass_through(changes, paths, passing[paths.passing_siblings[passing] > 1], chance)
+    passed_on = np.zeros(len(paths.first))  # the binomial tail of a route's paths that pass
+    if len(passing) and chance < COMMON_PASSING and np.ptp(changes.after[changes.after > 0]):
+        parallel = passing[paths.passing_siblings[passing] > 1]
+        count, trials = paths.passing_siblings[parallel], paths.siblings[parallel]
+        passed_on[parallel] = binomial_surprise(count, trials, trials * chance)
+        yield _pass_through(changes, paths, parallel[paths.bridged[parallel] < 0], passed_on)
         yield _relay(changes, paths.first[passing], paths.second[passing], chance)
+    if (paths.bridged >= 0).any():
+        yield _rerouting(changes, paths, passed_on)
 
 
-def _rerouting(changes: Changes, paths: TwoHops) -> Signal:
+def _rerouting(changes: Changes, paths: TwoHops, passed_on: Floats) -> Signal:
     """The Poisson tail of the paths around a lost edge, were new edges to pair off at random."""
     lost, new = changes.lost, changes.new
     paying, paid = changes.total(changes.source[new]), changes.total(changes.target[new])
@@ -51,13 +55,13 @@ def _rerouting(changes: Changes, paths: TwoHops) -> Signal:
     )
     roles = ("indirect_source", "intermediary", "indirect_target")
     surprise = poisson_surprise(count, expected) - (count == 1) * LONE_PATH_DISCOUNT
+    surprise = np.maximum(surprise, fisher(np.maximum(surprise, 0), passed_on[bridging]))
     return _credit(changes, paths, bridging, surprise, count, tests, roles)
 
 
-def _pass_through(changes: Changes, paths: TwoHops, passing: Array, chance: float) -> Signal:
-    """The binomial tail of the paths between two ends that pass the amount on."""
-    count, trials = paths.passing_siblings[passing], paths.siblings[passing]
-    surprise = binomial_surprise(count, trials, trials * chance)
+def _pass_through(changes: Changes, paths: TwoHops, passing: Array, passed_on: Floats) -> Signal:
+    """Parallel paths that pass the amount on, between two ends that had no edge to replace."""
+    count, surprise = paths.passing_siblings[passing], passed_on[passing]
     new = changes.new
     tests = (changes.total(changes.source[new]), paths.through, changes.total(changes.target[new]))
     roles = ("scatter", "pass_through", "gather")
@@ -77,6 +81,11 @@ def _credit(
     first, second = paths.first[chosen], paths.second[chosen]
     members = (changes.source[first], changes.target[first], changes.target[second])
     scores = [surprise - np.log(tried[role]) for tried, role in zip(tests, members, strict=True)]
+    # Parallel paths tell at any size; a lone one must matter to the node.
+    for credit, member in zip(scores, members, strict=True):
+        credit *= np.where(
+            count > 1, 1, materiality(changes.after[first], changes.business[member])
+        )
     score, best = strongest(changes.node_count, np.concatenate(members), np.concatenate(scores))
 
     def describe(nodes: Array) -> Description:
@@ -113,7 +122,8 @@ def _relay(changes: Changes, first: Array, second: Array, chance: float) -> Sign
     # One link alone is a coincidence that many accounts have.
     surprise = np.where(onward > 0, link + onward - np.log(choices[middle]) - CHAIN_DISCOUNT, 0)
     members = np.concatenate([changes.source[first], middle, changes.target[second]])
-    score, best = strongest(changes.node_count, members, np.tile(surprise, 3))
+    weight = materiality(np.tile(changes.after[first], 3), changes.business[members])
+    score, best = strongest(changes.node_count, members, np.tile(surprise, 3) * weight)
 
     def describe(nodes: Array) -> Description:
         path = best[nodes] % len(link)

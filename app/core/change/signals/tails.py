@@ -12,7 +12,7 @@ MAD_TO_SD = 1.4826
 FREEDOMS = np.geomspace(2.5, 30, 10)
 USUAL_FREEDOM, PRIOR_SCORES = 10, 300  # what is assumed, and how many scores outweigh it
 SCORES_IN_TAIL = 30  # enough that a few anomalies do not pass for a heavy tail
-MATERIALITY_POWER = 0.1
+MATERIAL_SHARE, MATERIALITY_POWER = 0.1, 0.15
 
 
 def poisson_surprise(count: Array, expected: Floats) -> Floats:
@@ -32,19 +32,19 @@ def binomial_surprise(count: Array, trials: Array, expected: Floats) -> Floats:
     return surprise
 
 
-def student_surprise(z: Floats, usual: Floats) -> Floats:
-    """Two-sided, with the degrees of freedom that the tails of the `usual` scores show.
+def student_surprise(z: Floats, usual: Floats | None = None) -> Floats:
+    """Two-sided, with the degrees of freedom that the tails of `usual`, or else `z`, show.
 
     By Wallace's normal approximation, which cannot underflow.
     """
-    size = np.abs(sample(usual))
+    size = np.abs(sample(z if usual is None else usual))
     tail = min(max(SCORES_IN_TAIL / len(size), 0.01), 0.2)
     ratio = quantile(size, 1 - tail) / max(quantile(size, 0.5), 1 / MAD_TO_SD)
     ratios = special.stdtrit(FREEDOMS, 1 - tail / 2) / special.stdtrit(FREEDOMS, 0.75)
     fitted = np.interp(-ratio, -ratios, FREEDOMS)
     freedom = (len(size) + PRIOR_SCORES) / (len(size) / fitted + PRIOR_SCORES / USUAL_FREEDOM)
     normal = np.sqrt(freedom * np.log1p(z**2 / freedom)) * (8 * freedom + 1) / (8 * freedom + 3)
-    return -special.log_ndtr(-normal) - np.log(2)
+    return np.maximum(-special.log_ndtr(-normal) - np.log(2), 0)
 
 
 def size_surprise(values: Floats, usual: Floats) -> Floats:
@@ -59,7 +59,8 @@ def size_surprise(values: Floats, usual: Floats) -> Floats:
 
 def materiality(moved: Floats, business: Floats) -> Floats:
     """Tempers a change that is a sliver of a node's business: a thousandth counts half."""
-    return np.minimum(moved / np.maximum(business, SMALLEST_PROBABILITY), 1) ** MATERIALITY_POWER
+    share = moved / np.maximum(business, SMALLEST_PROBABILITY)
+    return np.minimum(share / MATERIAL_SHARE, 1) ** MATERIALITY_POWER
 
 
 def fisher(first: Floats, second: Floats) -> Floats:

@@ -53,7 +53,8 @@ def turnover_signals(changes: Changes, volatility: Volatility) -> Iterator[Signa
         habit = volatility.recall_and_learn(test, changes.nodes[staying], surprise)
         tempered[staying] = surprise / np.maximum(habit, 1)
         moved = changes.total(count.ends, changes.before[count.edges] + changes.after[count.edges])
-        return count._replace(surprise=tempered * materiality(moved, changes.business))
+        # Squared, since tiny flows tend to come and go together, as when reporting lapses.
+        return count._replace(surprise=tempered * materiality(moved, changes.business) ** 2)
 
     # An edge that went because an account closed says nothing of the other end.
     exposed = np.flatnonzero((changes.before > 0) & after[changes.source] & after[changes.target])
