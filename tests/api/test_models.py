@@ -79,7 +79,7 @@ def test_new_transfers_count_for_one_call_and_are_audited(server, fusion):
             {"nodes": ["a"], "edges": [{"source": "a", "target": "b", "weight": 1, "time": "x"}]},
             "edges[0].time",
         ),
-        ({"nodes": ["a"], "features": {"a": {"age": 3}}}, "age"),
+        ({"nodes": ["a"], "features": {"a": {"age": 3}}}, "`features`"),
     ],
 )
 def test_a_wrong_scoring_call_names_the_field(server, fusion, body, named):

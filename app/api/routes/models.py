@@ -15,7 +15,7 @@ add_scores_route(router, "models")
 
 _EXAMPLES = examples(
     default={"graph_id": "g_0123"},
-    named={"graph_id": "g_0123", "detector": "dnoda", "alert_rate": 0.02, "name": "prod"},
+    named={"graph_id": "g_0123", "detector": "dnoda", "alert_rate": 0.02, "name": "trial"},
     classic={"graph_id": "g_0123", "detector": "oddball", "preset": "classic"},
 )
 

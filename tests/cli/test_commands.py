@@ -1,0 +1,72 @@
+import json
+import re
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+from tests.servers import Server, run_command
+
+HOSTILE = "source,target,paid,fee\n[bold]a,\x1b[2Jb,5,1\n\x1b[2Jb,=c,4,1\n=c,d,3,1\n"
+
+
+def test_help_loads_no_numeric_library():
+    code = "import sys, app.cli.main; print({'numpy', 'fastapi', 'pydantic'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_score_gives_the_servers_scores_and_leaves_nothing(
+    tmp_path, server, payments, payment_files
+):
+    edges, labels = payment_files["edges"], payment_files["labels"]
+    options = ["--labels", labels, "--detector", "gloda", "--out", "scores.parquet"]
+    printed = run_command(tmp_path, "score", edges, *options).stdout
+    expected = server.scores(server.fit(payments, detector="gloda"))
+    assert pl.read_parquet(tmp_path / "scores.parquet").to_dicts() == expected
+    assert expected[0]["node"] in printed and "typical" in printed and "base rate" in printed
+    assert [path.name for path in tmp_path.iterdir()] == ["scores.parquet"]
+    assert edges.exists()
+
+
+@pytest.mark.parametrize(("out", "expected"), [("o.csv", "'=c,"), ("o.html", "[bold]a")])
+def test_ids_stay_text_in_the_terminal_and_in_files(tmp_path, out, expected):
+    (tmp_path / "e.csv").write_text(HOSTILE)
+    printed = run_command(tmp_path, "score", "e.csv", "--map", "weight=paid", "--out", out).stdout
+    assert "[bold]a" in printed and "\x1b" not in printed
+    assert expected in (tmp_path / out).read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ([], "--map"),
+        (["--map", "wieght=paid"], "wieght"),
+        (["--detector", "forest"], "oddball"),
+        (["--out", "e.csv"], "overwrite"),
+        (["--out", "o.txt"], ".parquet"),
+    ],
+)
+def test_a_wrong_call_is_told_the_way_out(tmp_path, options, named):
+    (tmp_path / "e.csv").write_text(HOSTILE)
+    result = run_command(tmp_path, "score", "e.csv", *options)
+    assert result.returncode == 1 and named in result.stderr and "Traceback" not in result.stderr
+
+
+def test_the_demo_prints_a_call_that_works_as_pasted_and_is_fitted_once(tmp_path):
+    with Server(tmp_path, "--demo") as server:
+        call = server.wait_for_log(r"(?m)^curl .*'$")[0]
+        answer = json.loads(subprocess.check_output(call, shell=True, stderr=subprocess.DEVNULL))
+        assert answer["scores"][0]["rank"] == 1 and answer["scores"][0]["reasons"]
+        metrics = server.get("/v1/models/demo")["metrics"]
+        assert metrics["average_precision"] > 5 * metrics["base_rate"]
+        server.stop()
+        assert server.process.returncode == 0 and "Traceback" not in server.log
+        server.start()
+        server.wait_for_log("is ready")
+        assert server.get("/v1/jobs")["total"] == 2
+
+
+def test_a_port_in_use_is_named(tmp_path, server):
+    port = re.search(r"\d+$", server.url)[0]
+    assert "--port" in run_command(tmp_path, "serve", "--port", port).stderr

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from app.errors import StorageError
+from app.service.context import Service
+from app.settings import Settings
+from app.store.cache import Cache
+from app.store.resources import Resource
+from app.store.tables import metadata
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Service.open(Settings(data_dir=tmp_path, models_dir=tmp_path, database_url=None)).store
+
+
+def test_the_migrations_build_the_present_schema(store):
+    with store.database.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_database_of_a_later_release_is_refused(store):
+    with store.database.engine.begin() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(StorageError, match="later release"):
+        store.database.migrate()
+
+
+def test_a_large_file_comes_back_mapped_as_plain_arrays(store):
+    content = {"parts": [{"values": np.arange(5_000_000)}], "empty": np.empty((3, 0))}
+    resource = Resource("m_1", "models", "test", {})
+    resource.files["state"] = store.files.write(resource, content)
+    loaded = store.files.read(resource, "state")
+    np.testing.assert_equal(loaded, content)
+    values = loaded["parts"][0]["values"]
+    assert type(values) is np.ndarray and isinstance(values.base, np.memmap)
+    assert values.flags.aligned and values.flags.writeable
+
+
+def test_the_cache_drops_the_least_recently_used_and_the_deleted(tmp_path):
+    cache, paths = Cache(most_bytes=25), {name: Path(tmp_path, name) for name in "abc"}
+    for name in "abac":
+        paths[name].write_text("ten bytes!")
+        cache.get(name, [paths[name]], name.upper)
+    assert [cache.peek(name) for name in "abc"] == ["A", None, "C"]
+    paths["a"].unlink()
+    cache.drop_deleted()
+    assert (cache.peek("a"), cache.size) == (None, 10)
