@@ -4,11 +4,14 @@ from collections.abc import Callable
 
 import polars as pl
 
-_COMMON_FORMATS = [
-    day + clock
-    for day in ("%Y-%m-%d", "%Y/%m/%d")
-    for clock in ["", " %H:%M"]
-    + [f"{gap}%H:%M:%S{rest}" for gap in "T " for rest in ("", "Z", "%.f", "%.f%#z")]
+# One format for a whole column is several times faster than the pattern below.
+_COMMON_DAYS = {
+    "ymd": ["%Y-%m-%d", "%Y/%m/%d"],
+    "dmy": ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"],
+    "mdy": ["%m/%d/%Y", "%m-%d-%Y"],
+}
+_COMMON_CLOCKS = ["", " %H:%M"] + [
+    f"{gap}%H:%M:%S{rest}" for rest in ("", "Z", "%.f", "%.f%#z") for gap in "T "
 ]
 _YEAR_1000 = -30_610_224_000
 _MONTH_NAMES = (
@@ -36,13 +39,10 @@ def to_seconds(moments: pl.Series) -> pl.Series:
 def parse_dates(text: pl.Series, order: Callable[[], str | None]) -> pl.Series:
     """Null for what is no date. `order` is asked only about dates such as 01/02/2024."""
     first = text.drop_nulls().head(1)
-    fitting = (form for form in _COMMON_FORMATS if _in_format(first, form).is_not_null().any())
-    form = next(fitting, None)
-    seconds = (
-        _in_format(text, form)
-        if form
-        else pl.Series([None], dtype=pl.Float64).new_from_index(0, len(text))
-    )
+    days = _COMMON_DAYS[(first.str.contains("^[0-9]{1,2}[-/.][0-9]").any() and order()) or "ymd"]
+    forms = (day + clock for day in days for clock in _COMMON_CLOCKS)
+    form = next((form for form in forms if _in_format(first, form).count()), "%Y-%m-%d")
+    seconds = _in_format(text, form)
     if seconds.null_count() > text.null_count():
         rest = text.filter(seconds.is_null()).drop_nulls().unique()
         parts = date_parts(rest)
