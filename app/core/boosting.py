@@ -1,7 +1,5 @@
 """Training with LightGBM. Only arrays are kept, so scoring needs neither it nor its version."""
 
-from typing import Any
-
 import lightgbm
 import numpy as np
 
@@ -12,10 +10,16 @@ from app.core.types import Array, Nodes, Plain
 STOPPING_SHARE = 0.1
 # With fewer of the rarer class to judge by, stopping early is guesswork that costs training rows.
 FEWEST_TO_STOP_BY = 50
+BINNED_BY = 1500  # rows of each class
 
 
-def boost(rows: Array, labels: Array, nodes: Nodes, settings: Boosting, seed: int) -> Plain:
-    """`nodes` names each row's node, so that no node is on both sides of the stopping split."""
+def boost(
+    rows: Array, labels: Array, nodes: Nodes, settings: Boosting, seed: int, uses: Array
+) -> list[Plain]:
+    """One model for each row of `uses`, which flags the columns that it may split on.
+
+    `nodes` names each row's node, so that no node is on both sides of the stopping split.
+    """
     rows = np.ascontiguousarray(rows, np.float32)
     rarer = int(min(labels.sum(), len(labels) - labels.sum()))
     parameters = {
@@ -29,24 +33,38 @@ def boost(rows: Array, labels: Array, nodes: Nodes, settings: Boosting, seed: in
         "min_data_in_bin": 1,
         "lambda_l2": settings.l2,
         "max_bin": settings.bins,
-        "bin_construct_sample_cnt": 20_000,
+        "feature_pre_filter": False,
         "enable_bundle": False,
         "force_col_wise": True,
         "deterministic": True,
         "seed": seed,
         "verbosity": -1,
     }
-    data = lightgbm.Dataset(rows, labels, params=parameters)
-    stopping: dict[str, Any] = {}
+    # Bins come from as many illicit rows as licit ones, so that they are fine where it matters.
+    random = np.random.default_rng(seed)
+    both = [random.permutation(np.flatnonzero(labels == label))[:BINNED_BY] for label in (0, 1)]
+    bins = lightgbm.Dataset(rows[np.concatenate(both)], params=parameters)
+    data = bins.create_valid(rows, labels, params=parameters)
+    aside = None
     if settings.patience and rarer * STOPPING_SHARE >= FEWEST_TO_STOP_BY:
-        place = np.unique(nodes, return_inverse=True)[1]
-        aside = (np.random.default_rng(seed).random(len(nodes)) < STOPPING_SHARE)[place]
-        stopping = {
-            "valid_sets": [data.subset(np.flatnonzero(aside).tolist())],
-            "callbacks": [lightgbm.early_stopping(settings.patience, verbose=False)],
-        }
-        data = data.subset(np.flatnonzero(~aside).tolist())
-    return flattened(lightgbm.train(parameters, data, settings.trees, **stopping))
+        chosen = (random.random(len(nodes)) < STOPPING_SHARE)[
+            np.unique(nodes, return_inverse=True)[1]
+        ]
+        aside, data = (data.subset(np.flatnonzero(part).tolist()) for part in (chosen, ~chosen))
+    return [
+        flattened(
+            lightgbm.train(
+                parameters | {"feature_contri": used.astype(float).tolist()},
+                data,
+                settings.trees,
+                valid_sets=[aside] if aside else None,
+                callbacks=[lightgbm.early_stopping(settings.patience, verbose=False)]
+                if aside
+                else None,
+            )
+        )
+        for used in uses
+    ]
 
 
 def flattened(booster: lightgbm.Booster) -> Plain:

@@ -39,17 +39,21 @@ Classifier = Trees | NaiveBayes
 
 
 def train(
-    kind: str, rows: Array, labels: Array, nodes: Nodes, settings: Boosting, seed: int
-) -> Plain:
+    kind: str, rows: Array, labels: Array, nodes: Nodes, settings: Boosting, seed: int, uses: Array
+) -> list[Plain]:
+    """One classifier for each row of `uses`, which flags the columns that it may look at."""
     if kind == "lightgbm":
         from app.core.boosting import boost  # slow to import, and scoring does not need it
 
-        return boost(rows, labels, nodes, settings, seed)
+        return boost(rows, labels, nodes, settings, seed, uses)
     classes = [_moments(rows[labels == label]) for label in (0, 1)]
     moments = np.array(classes).swapaxes(0, 1).copy()
     moments[1] += VARIANCE_SMOOTHING * (np.nan_to_num(_moments(rows)[1]).max() or 1)
     prior = float(np.log(np.sum(labels == 1) / np.sum(labels == 0)))
-    return {"kind": "naive_bayes", "offset": prior, "moments": moments}
+    return [
+        {"kind": "naive_bayes", "offset": prior, "moments": np.where(used, moments, np.nan)}
+        for used in uses
+    ]
 
 
 def _moments(rows: Array) -> tuple[Floats, Floats]:

@@ -14,6 +14,12 @@ def sample(count, seed):
     return rows, (rows[:, 0] + rows[:, 1] * rows[:, 2] + random.normal(size=count) > 1).astype(int)
 
 
+def train(kind, rows, labels, uses=([True] * 5,)):
+    return classifiers.train(
+        kind, rows, labels, np.arange(len(rows)), Boosting(), 0, np.array(uses)
+    )
+
+
 def test_flattened_trees_predict_as_lightgbm_does_with_missing_values():
     (rows, labels), (later, _) = sample(600, 0), sample(333, 1)
     rows[::7, 0] = later[::5, 0] = later[::3, 1] = np.nan
@@ -30,13 +36,21 @@ def test_flattened_trees_predict_as_lightgbm_does_with_missing_values():
 
 def test_boosting_stops_early_on_noise():
     rows, labels = sample(3000, 0)
-    state = classifiers.train("lightgbm", rows, labels[::-1], np.arange(3000), Boosting(), 0)
-    assert len(state["roots"]) < 30
+    assert len(train("lightgbm", rows, labels[::-1])[0]["roots"]) < 30
+
+
+@pytest.mark.parametrize("kind", ["lightgbm", "naive_bayes"])
+def test_a_withheld_column_has_no_say(kind):
+    rows, labels = sample(3000, 0)
+    both = train(kind, rows, labels, [[True] * 5, [False] + [True] * 4])
+    full, without = (classifiers.load(state).contributions(rows) for state in both)
+    assert full[:, 0].any()
+    assert without.any(axis=0).tolist()[:2] == [False, True]
 
 
 def test_naive_bayes_equals_scikit_learn():
     rows, labels = sample(200, 0)
     rows = rows.astype(float)
-    state = classifiers.train("naive_bayes", rows, labels, np.arange(200), Boosting(), 0)
+    (state,) = train("naive_bayes", rows, labels)
     found = classifiers.probability(classifiers.load(state).raw(rows))
     assert found == pytest.approx(GaussianNB().fit(rows, labels).predict_proba(rows)[:, 1])

@@ -113,19 +113,17 @@ def split_time(graph: Graph, evaluation: Temporal) -> float:
             return 0.0
         later_than_first = min(times.searchsorted(times[0], "right"), len(times) - 1)
         return float(times[max(int(PAST_SHARE * len(times)), later_than_first)])
-    try:
-        return float(evaluation.test_from)
-    except ValueError:
-        return _epoch_seconds(str(evaluation.test_from), unit)
-
-
-def _epoch_seconds(date: str, unit: TimeUnit) -> float:
+    if not isinstance(evaluation.test_from, str):
+        return evaluation.test_from
     if unit != "seconds":
-        raise InvalidInputError("The graph's times are numbers, so `evaluation.test_from` must be.")
+        raise InvalidInputError(
+            "The graph's times are plain numbers, so give `evaluation.test_from` as a JSON number."
+        )
     try:
-        moment = datetime.fromisoformat(date)
+        moment = datetime.fromisoformat(evaluation.test_from)
     except ValueError:
         raise InvalidInputError(
-            f"`evaluation.test_from` is {date!r}. Give a number, or a date such as 2024-03-01."
+            f"`evaluation.test_from` is {evaluation.test_from!r}. Give a date such as 2024-03-01, "
+            "or epoch seconds as a JSON number."
         ) from None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -51,13 +51,13 @@ def train_fits(
         progress(fold / folds.count, "training")
         nodes, offset = _sample(folds.known[fold].labels, training)
         rows, nodes = view.training_inputs(nodes, folds.known[fold], training.seed)
-        taught = (folds.labels[nodes], nodes, training.boosting, training.seed + fold)
-        fit = {"full": classifiers.train(training.classifier, rows, *taught)}
-        if training.label_columns:
-            rows = rows.copy()
-            rows[:, training.label_columns] = np.nan
-            fit["label_free"] = classifiers.train(training.classifier, rows, *taught)
-        fits.append({use: fit[use] | {"offset": fit[use]["offset"] + offset} for use in fit})
+        uses = np.ones((2 if training.label_columns else 1, rows.shape[1]), bool)
+        uses[-1, training.label_columns] = False
+        taught = (folds.labels[nodes], nodes, training.boosting, training.seed + fold, uses)
+        trained = classifiers.train(training.classifier, rows, *taught)
+        for state in trained:
+            state["offset"] += offset
+        fits.append(dict(zip(("full", "label_free"), trained, strict=False)))
     return fits
 
 

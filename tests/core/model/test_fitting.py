@@ -77,6 +77,9 @@ def test_a_temporal_split_takes_a_date():
     assert np.array_equal(model["table"]["fold"] == 0, later & (graph.labels >= 0))
     periods = model["summary"]["metrics"]["backtest"]["periods"]
     assert [period["period"] for period in periods] == ["2024-02", "2024-03"]
+    for wrong in ("nan", "March", 0, 1e300):
+        with pytest.raises(InvalidInputError, match="test_from"):
+            fit(graph, "gloda", evaluation={"kind": "temporal", "test_from": wrong})
 
 
 def test_without_an_evaluation_there_are_no_metrics_and_no_folds():
