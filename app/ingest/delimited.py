@@ -26,6 +26,7 @@ BLOCK_BYTES = 2**23
 TOP_CHARACTERS = 2**18
 LONGEST_LINE = 2**21
 _COMMENT = re.compile(r'\s*(#|%|//|"?sep=."?\s*$)')
+_COMMA_NUMBER = re.compile(r"-?[\d.]+,\d+")
 _PLAIN_COMMENT = re.compile(r'\s*((#+|%+|//)(\s|$)|"?sep=."?\s*$)')
 
 
@@ -126,8 +127,16 @@ def _fitness(separator: str, rows: list[Row], hints: Hints) -> tuple[bool, float
         # Names and titles hold spaces too, so spaces must explain nearly every row.
         if hints.is_node(" ".join(rows[-1].cells)):
             return False, 0
+        if share == 1 and _commas_are_decimal(rows):
+            return names >= 2, 1.5
         return names >= 2 and share > 0.7, 0.3 * share
     return names >= 2, share
+
+
+def _commas_are_decimal(rows: list[Row]) -> bool:
+    """As in `a b 1,5`: commas stand only inside numbers, and after the two ids."""
+    commas = [(at, cell) for row in rows for at, cell in enumerate(row.cells) if "," in cell]
+    return bool(commas) and all(at > 1 and _COMMA_NUMBER.fullmatch(cell) for at, cell in commas)
 
 
 @dataclass(frozen=True)

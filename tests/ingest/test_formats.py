@@ -204,3 +204,8 @@ def test_graph_files_give_direction_lone_nodes_and_attributes(generate):
     assert feature(graph, "age") == [None, None, 3]
     assert labels_of(graph) == {"a": -1, "b": -1, "lone": 1}
     assert "`directed`" in refusal(file, directed=True)
+
+
+def test_decimal_commas_between_spaces_are_no_separators():
+    assert pairs(read("a b 1,5\nb c 2,25\n")[0]) == {("a", "b"): (1.5, 1), ("b", "c"): (2.25, 1)}
+    assert pairs(read("1,2,5,1 Mar 2024\n")[0]) == {("1", "2"): (5, 1)}
