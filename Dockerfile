@@ -16,8 +16,7 @@ USER oddnodes
 WORKDIR /home/oddnodes
 ENV ODDNODES_DATA_DIR=/data \
     ODDNODES_MODELS_DIR=/models \
-    NUMBA_CACHE_DIR=/cache/numba \
-    MPLCONFIGDIR=/cache/matplotlib
+    NUMBA_CACHE_DIR=/cache/numba
 VOLUME ["/data", "/models", "/cache"]
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=5s --start-period=30s \

@@ -53,6 +53,7 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
     for result in results:
         files[str(len(periods))] = service.store.files.write(resource, result)
         periods.append(result["summary"])
+        del result  # or it would stay in memory while the next is computed
     return Outcome(periods[-1] | {"period": spec.period, "periods": periods}, files)
 
 

@@ -37,6 +37,7 @@ def create(service: Service, origin: Origin, spec: ExperimentSpec) -> Resource:
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome | None:
     """Run one batch. Whichever batch ends last sums the experiment up."""
     from app.core.experiment import run_trial, summarise
+    from app.service.neighbourhood_changes import PART, trial_pictures
 
     spec, trials = ExperimentSpec(**resource.request), service.store.trials
     base = base_graph(service, spec)
@@ -48,7 +49,8 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
         progress(done / spec.trials, f"{done} of {spec.trials} trials")
     if trials.count(resource.id) < spec.trials:
         return None
-    return Outcome(summarise(trials.results(resource.id)), {})
+    pictures = service.store.files.write(resource, trial_pictures(spec, base))
+    return Outcome(summarise(trials.results(resource.id)), {PART: pictures})
 
 
 def base_graph(service: Service, spec: ExperimentSpec) -> Graph | None:

@@ -1,5 +1,6 @@
 """What callers ask for."""
 
+import unicodedata
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import (
@@ -26,6 +27,10 @@ def _integer_as_digits(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
 
+def _spelled_as_in_uploads(node_id: str) -> str:
+    return unicodedata.normalize("NFC", node_id)
+
+
 def _unlike_an_id(name: str) -> str:
     if name.startswith("m_"):
         raise ValueError("a name cannot start with m_, which marks a model's id")
@@ -38,6 +43,7 @@ NodeId = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$"),
     BeforeValidator(_integer_as_digits, json_schema_input_type=str | int),
+    AfterValidator(_spelled_as_in_uploads),
 ]
 FeatureValue = float | str | None
 

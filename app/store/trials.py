@@ -1,5 +1,7 @@
 """The results of experiments' trials. Each is kept as it ends, so that none is run twice."""
 
+from collections.abc import Iterator
+
 import sqlalchemy as sa
 
 from app.core.types import Plain
@@ -25,6 +27,9 @@ class Trials:
         query = sa.select(sa.func.count()).where(trials.c.experiment_id == experiment_id)
         return self._database.row(query)[0]
 
-    def results(self, experiment_id: str) -> list[Plain]:
+    def results(self, experiment_id: str) -> Iterator[Plain]:
         query = sa.select(trials.c.result).filter_by(experiment_id=experiment_id)
-        return [row.result for row in self._database.rows(query.order_by(trials.c.number))]
+        with self._database.engine.connect() as connection:
+            yield from connection.scalars(
+                query.order_by(trials.c.number).execution_options(yield_per=100)
+            )
