@@ -1,5 +1,6 @@
 """A hint, for use inside kernels, that an array's element will be read soon."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -10,8 +11,7 @@ from numba.extending import intrinsic
 READ, KEEP_NEAR, DATA = 0, 3, 1
 
 
-@intrinsic
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     """`prefetch(array, index)` on a contiguous array. An index past the end is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -23,3 +23,6 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.intp), generate
+
+
+prefetch: Callable[..., None] = intrinsic(_prefetch)

@@ -10,6 +10,8 @@ from app.core.graph import Graph
 from app.core.overlay import Overlay
 from app.core.types import Array, Floats, Nodes, Plain, Progress
 
+EDGE_TRAITS = ("directed", "weighted", "time_unit")
+
 
 class Known(NamedTuple):
     """The labels that may shape a row. A node's own label must never reach its row.
@@ -119,6 +121,11 @@ class Detector(ABC):
     def titles(self) -> list[str]:
         """Each column's name in plain words."""
         return self.names
+
+    @property
+    def relies_on(self) -> list[str]:
+        """The traits of the fitted graph's edges that another graph must share to be scored."""
+        return list(EDGE_TRAITS)
 
     @property
     def label_columns(self) -> list[int]:

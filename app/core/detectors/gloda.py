@@ -58,6 +58,10 @@ class VectorDetector(Detector):
     def see_patch(self, fitted: Graph, patch: Patch, vectors: Vectors) -> View:
         return self.see(patch.graph, vectors)
 
+    @property
+    def relies_on(self) -> list[str]:
+        return super().relies_on if self.state["vectors"]["recipe"] else []
+
     @cached_property
     def columns(self) -> list[Column]:
         return columns_of(self.state["vectors"])

@@ -63,6 +63,11 @@ class Oddball(Detector):
     def titles(self) -> list[str]:
         return [f"{WORDING[law].up} of its egonet against the law" for law in self.state["laws"]]
 
+    @property
+    def relies_on(self) -> list[str]:
+        amounts = list(self.state["laws"]) != ["density"] and not self.state["by_distance"]
+        return ["directed"] * (self.options.egonet == "incident") + ["weighted"] * amounts
+
     def view(self, graph: Graph, progress: Progress) -> View:
         progress(0, "measuring egonets")
         if self.state["by_distance"]:

@@ -86,7 +86,7 @@ def _renumbered(group: Nodes) -> Nodes:
 
 
 def _shrunk(level: Level, part: Nodes) -> Level:
-    degree = np.bincount(part, level.degree)
+    degree = np.bincount(part, level.degree).astype(np.float64)
     count, room = len(degree), len(level.node)
     start = np.zeros(count + 1, np.int64)
     node, links = np.empty(room, np.int32), np.empty(room, np.int32)

@@ -116,6 +116,11 @@ def _state(graph: Graph, recipe: BaseRecipe, detectors: dict[str, Detector], fol
         "format": FORMAT,
         "detector": recipe.detector,
         "options": recipe.options.model_dump(mode="json"),
+        "traits": {
+            trait: getattr(graph, trait)
+            for found in detectors.values()
+            for trait in found.relies_on
+        },
         "shared": shared,
         "members": members,
         "folds": {"labels": np.array(folds.labels), "fold": folds.fold, "count": folds.count},

@@ -1,40 +1,68 @@
 """A frozen model on another graph."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from app.core import drift
-from app.core.detectors.contract import View, all_nodes
+from app.core.detectors.contract import all_nodes
 from app.core.evaluation import all_metrics
 from app.core.graph import UNLABELLED, Graph
 from app.core.matching import carried_over
-from app.core.model.ensemble import Ensemble, batch_of, part_of
+from app.core.model.ensemble import Batch, Ensemble, batch_of, part_of
 from app.core.model.folds import Folds
 from app.core.model.table import NULL, build_table
-from app.core.types import Nodes, Plain, Progress, no_progress
+from app.core.types import Floats, Nodes, Plain, Progress, no_progress
+from app.errors import InvalidInputError
 
 SAMPLE = 2000  # nodes that stand for all in drift, typical values and importance
 MOST_DRIFTED = 100
 
 
 def score_graph(model: Plain, graph: Graph, progress: Progress = no_progress) -> Plain:
-    """The model's own labels and folds follow their ids. The graph's labels feed only metrics."""
+    """A score table and a summary. The graph's labels feed only the metrics."""
     state = model["state"]
+    _check_alike(state["traits"], graph)
     ensemble = Ensemble(state)
-    views = {
-        name: detector.view(graph, part_of(progress, 0, 0.5, index, len(ensemble.detectors)))
-        for index, (name, detector) in enumerate(ensemble.detectors.items())
-    }
-    taught = ensemble.folds
-    carried = carried_over(
-        np.array([taught.labels, taught.fold]), state["shared"]["ids"], graph.ids
-    )
-    folds = Folds(carried[0].copy(), carried[1].copy(), taught.count)
-    scored = ensemble.scored(batch_of(views, all_nodes(graph), folds), part_of(progress, 0.5, 0.95))
-    table = build_table(state["scale"], scored, graph.labels, folds.fold)
+    batch = _everyone(ensemble, graph, part_of(progress, 0, 0.5))
+    scored = ensemble.scored(batch, part_of(progress, 0.5, 0.95))
+    table = build_table(state["scale"], scored, graph.labels, batch.fold)
     progress(0.95, "measuring drift")
     summary = {"nodes": graph.node_count, "threshold": state["scale"]["threshold"]}
-    summary |= _metrics(table, folds)
-    return {"table": table, "summary": summary | {"drift": _drift(ensemble, views, folds, table)}}
+    summary |= _metrics(table, batch.folds) | {"drift": _drift(ensemble, batch, table)}
+    return {"table": table, "summary": summary}
+
+
+def scorer(model: Plain) -> Callable[[Graph], Floats]:
+    """Scores alone, for generated graphs: what such a graph lacks counts as missing."""
+    ensemble = Ensemble(model["state"])
+    return lambda graph: ensemble.scored(_everyone(ensemble, graph, no_progress))["score"]
+
+
+def _everyone(ensemble: Ensemble, graph: Graph, progress: Progress) -> Batch:
+    """The model's own labels and folds follow their ids into the graph."""
+    views = {
+        name: detector.view(graph, part_of(progress, 0, 1, index, len(ensemble.detectors)))
+        for index, (name, detector) in enumerate(ensemble.detectors.items())
+    }
+    taught, ids = ensemble.folds, ensemble.state["shared"]["ids"]
+    labels, fold = carried_over(np.array([taught.labels, taught.fold]), ids, graph.ids)
+    return batch_of(views, all_nodes(graph), Folds(labels.copy(), fold.copy(), taught.count))
+
+
+def _check_alike(traits: Plain, graph: Graph) -> None:
+    if traits.get("directed", graph.directed) != graph.directed:
+        lacking = f"`directed={str(traits['directed']).lower()}`"
+    elif traits.get("weighted") and not graph.weighted:
+        lacking = "amounts in a `weight` column"
+    elif traits.get("time_unit") not in (None, graph.time_unit):
+        lacking = f"{'dates' if traits['time_unit'] == 'seconds' else 'steps'} in a `time` column"
+    else:
+        return
+    raise InvalidInputError(
+        f"The model was fitted on a graph with {lacking}, and this graph differs. Upload it in the "
+        "same way, or fit a model on it."
+    )
 
 
 def sample_of(count: int) -> Nodes:
@@ -55,10 +83,10 @@ def _metrics(table: Plain, folds: Folds) -> Plain:
     return {"metrics": metrics, "notes": notes}
 
 
-def _drift(ensemble: Ensemble, views: dict[str, View], folds: Folds, table: Plain) -> Plain:
-    sample, columns = sample_of(len(folds.fold)), {}
+def _drift(ensemble: Ensemble, batch: Batch, table: Plain) -> Plain:
+    sample, columns = sample_of(len(batch.fold)), {}
     for name, detector in ensemble.detectors.items():
-        rows = views[name].rows(sample, folds.known[NULL])
+        rows = batch.views[name][0].rows(sample, batch.folds.known[NULL])
         moved = drift.stability(ensemble.state["members"][name]["profile"], rows).tolist()
         for column in set(range(len(moved))) - set(detector.label_columns):
             code, title = detector.names[column], detector.titles[column]

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from app.core.model.live import LiveModel
-from app.core.model.scoring import score_graph
+from app.core.model.scoring import score_graph, scorer
 from app.core.overlay import NewEdge, Overlay
 from app.errors import InvalidInputError
 from tests.core.model.samples import fit, payments, payments_graph
@@ -99,6 +99,23 @@ def test_another_graph_is_matched_by_column_name_and_category_value():
     assert np.array_equal(score_graph(model, other)["table"]["score"], model["table"]["score"])
     with pytest.raises(InvalidInputError, match="f0"):
         score_graph(model, payments_graph())
+
+
+@pytest.mark.parametrize(
+    ("width", "upload", "named"),
+    [
+        (2, {}, "weight"),
+        (3, {}, "time"),
+        (4, {"time_unit": "seconds"}, "time"),
+        (4, {"directed": False}, "directed"),
+    ],
+)
+def test_a_graph_without_what_the_model_reads_is_refused(width, upload, named):
+    model = fit(payments_graph(labels=False), "dnoda")
+    other = graph_of([row[:width] for row in payments()[0]], **upload)
+    with pytest.raises(InvalidInputError, match=named):
+        score_graph(model, other)
+    assert np.isfinite(scorer(model)(other)).all()
 
 
 def test_drift_names_the_column_that_moved():
