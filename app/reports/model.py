@@ -8,7 +8,7 @@ from app.service import graphs, live, resources, score_tables
 from app.service.context import Service
 from app.store.resources import Resource
 
-MOST_ALERTS = 20
+FEWEST_LISTED, MOST_LISTED = 5, 20
 MOST_DRAWINGS = 5
 
 
@@ -52,4 +52,4 @@ def scoring_report(service: Service, scoring: Resource) -> str:
 
 def _listed(alerts: int) -> int:
     """A few nodes are worth seeing even where fewer reach the threshold."""
-    return min(max(alerts, MOST_DRAWINGS), MOST_ALERTS)
+    return min(max(alerts, FEWEST_LISTED), MOST_LISTED)

@@ -56,7 +56,7 @@ def law_plot(law: str, line: Plain, points: Plain) -> Plot | None:
         fitted = line["coefficient"] * along ** line["exponent"]
     plot.line(along, fitted, "c0", "Fitted: y = {coefficient:.4g} x^{exponent:.4g}".format(**line))
     plot.name(ids, x, y)
-    plot.dots(x, y, "c1 large", "Furthest from the law")
+    plot.dots(x, y, "c1 large", "Highest scores on this law")
     return plot
 
 

@@ -10,6 +10,8 @@ from app.reports.wording import words
 
 _MARGIN = 26
 _HEAD = 7
+_PULL = 0.25
+_ROOMY = 100  # nodes
 
 
 class Circle(NamedTuple):
@@ -48,7 +50,8 @@ class Network:
 
     def _panel(self, which: int) -> Panel:
         sizes, weights, edges = (self.snapshots[part] for part in ("sizes", "weights", "edges"))
-        radii = np.round(2.5 + 9 * np.sqrt(np.abs(sizes[which]) / (sizes.max() or 1)), 1)
+        smallest = 4.5 if len(self._places) <= _ROOMY else 2
+        radii = np.round(smallest + 7 * np.sqrt(np.abs(sizes[which]) / (sizes.max() or 1)), 1)
         evidence, present = self.snapshots["evidence"], np.flatnonzero(weights[which])
         largest = weights[:, :evidence].max(initial=0)
         lines = self._places[edges[present[present >= evidence]]].reshape(-1, 4).tolist()
@@ -84,13 +87,14 @@ def _through(*points: complex) -> str:
 
 
 def _layout(count: int, edges: Array) -> Floats:
-    """Springs, then an even spread over a disc: springs alone leave a knot and a few strays."""
+    """Springs. A hidden node pulls on all others, or unconnected parts would fly apart."""
     import networkx as nx
 
-    graph = nx.empty_graph(count)
-    graph.add_edges_from(edges.tolist())
-    found = nx.spring_layout(graph, seed=0)
-    places = np.array([complex(*found[node]) for node in range(count)])
-    distances = np.sqrt((np.abs(places).argsort().argsort() + 0.5) / count)
-    places = np.exp(1j * np.angle(places)) * distances * (HALF_WIDTH / 2 - _MARGIN)
-    return np.round(np.column_stack([places.real, places.imag]) + HALF_WIDTH / 2, 1)
+    graph = nx.star_graph([count, *range(count)])
+    nx.set_edge_attributes(graph, _PULL, "weight")
+    graph.add_edges_from(edges.tolist(), weight=min(1, count / (len(edges) + 1)))
+    found = nx.spring_layout(graph, seed=0, iterations=80)
+    places = np.array([found[node] for node in range(count)])
+    places -= (places.min(axis=0) + places.max(axis=0)) / 2
+    reach = np.maximum(places.max(axis=0), 1e-9)
+    return np.round(HALF_WIDTH / 2 + places / reach * (HALF_WIDTH / 2 - _MARGIN), 1)

@@ -49,7 +49,7 @@ class Plot:
         """`margin` keeps room on the right for names."""
         self.title, self.x, self.y, self.width, self.height = title, x, y, width, height
         self.left, self.right = 58, round(width - 18 - margin)
-        self.top, self.bottom = 10, height - 42
+        self.top, self.bottom = 10, height - 44
         self.marks: list[Mark] = []
         self.names: list[Name] = []
         self.legend: dict[str, str] = {}  # text -> style

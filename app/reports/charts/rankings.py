@@ -35,8 +35,8 @@ def curves_against_k(results: Plain, titles: dict[str, str]) -> list[Plot]:
         across = axes.linear("k, the number of nodes reviewed", length, whole=True)
         title = name.capitalize()
         plot = Plot(f"{title} against k", across, axes.share(title), HALF_WIDTH, 300)
-        for ranking in [ranking for ranking in curves if ranking in MEASURES]:
-            plot.line(k, np.array(curves[ranking])[k - 1], "faint", "single measures")
+        for measure in [ranking for ranking in curves if ranking in MEASURES]:
+            plot.line(k, np.array(curves[measure])[k - 1], "faint", "single measures")
         for number, ranking in enumerate(name for name in curves if name not in MEASURES):
             style = colour(number) + " dashed" * (number >= COLOURS)
             plot.line(k, np.array(curves[ranking])[k - 1], style, titles[ranking])
@@ -48,7 +48,7 @@ def _rank_plot(measure: str, ranks: Plain, nodes: int) -> Plot:
     earlier, later = axes.ranks("Earlier rank", nodes), axes.ranks("Later rank", nodes)
     plot = Plot(words(measure), earlier, later.reversed(), THIRD_WIDTH, 256)
     plot.line([1, nodes], [1, nodes], "faint")
-    plot.dots(*ranks["sample"], style="cloud")
+    plot.dots(ranks["sample"][0], ranks["sample"][1], "cloud")
     for node, before, after in zip(ranks["top_ids"], *ranks["top"], strict=True):
         plot.dots([before], [after], "c1", title=f"{node}: from rank {before:,} to {after:,}")
     return plot
