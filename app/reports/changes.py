@@ -6,7 +6,7 @@ from app.reports.rendering import render
 from app.reports.wording import words
 from app.service import comparisons
 from app.service.context import Service
-from app.service.neighbourhood_changes import comparison_pictures, experiment_pictures
+from app.service.neighbourhood_changes import PART, comparison_pictures
 from app.store.resources import Resource
 
 _TITLES: dict[str, str] = {ranking: words(ranking) for ranking in RANKINGS}
@@ -36,6 +36,6 @@ def experiment_report(service: Service, experiment: Resource) -> str:
         experiment=experiment,
         results=results,
         titles=titles,
-        pictures=picture_charts(experiment_pictures(service, experiment), "planted"),
+        pictures=picture_charts(service.store.load(experiment, PART), "planted"),
         curves=curves_against_k(results, titles),
     )

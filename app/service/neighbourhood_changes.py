@@ -51,13 +51,6 @@ def trial_pictures(spec: ExperimentSpec, base: Graph | None) -> Plain:
     return pictures
 
 
-def experiment_pictures(service: Service, experiment: Resource) -> Plain:
-    if PART in experiment.files:
-        return service.store.load(experiment, PART)
-    spec = ExperimentSpec(**experiment.request)
-    return trial_pictures(spec, graphs.load(service, spec.graph_id) if spec.graph_id else None)
-
-
 def _pictures(result: Plain, before: Graph, after: Graph, top_k: int) -> Plain:
     ids = NodeIds(**result["ids"])
     findings = [row for row in ranked_rows(result, "surprise", 0, MOST_FINDINGS)[1] if row["score"]]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from app.core.types import Plain
 from app.reports.charts.plot import FULL_WIDTH, name_room
 
-_TOP, _ROW, _SLOT = 62, 30, 17  # a flow has a row at its counterparty, and a slot at the node
+_TOP, _ROW, _SLOT = 70, 30, 17  # a flow has a row at its counterparty, and a slot at the node
 _NODE_WIDTH, _HEAD = 16, 9
 _THINNEST, _THICKEST = 1.2, 11
 _CENTRE = FULL_WIDTH / 2

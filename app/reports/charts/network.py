@@ -8,7 +8,7 @@ from app.core.types import Array, Floats, Plain
 from app.reports.charts.plot import HALF_WIDTH, colour
 from app.reports.wording import words
 
-_MARGIN = 26
+_MARGIN = 32
 _HEAD = 7
 _PULL = 0.25
 _ROOMY = 100  # nodes
