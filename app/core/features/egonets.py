@@ -4,15 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from app.core.compiled import in_chunks, kernel
+from app.core.compiled import THREADS, in_chunks, kernel
 from app.core.features.upward import AHEAD, upward, upward_weights
 from app.core.graph import Graph
 from app.core.prefetch import prefetch
 from app.core.types import Array, Floats, Offsets
 
-# Threads share the ranks in runs, dealt in turn to a fixed number of lanes, so that sums do not
-# depend on the number of cores.
-LANES = 4
+# Threads share the ranks in runs, dealt in turn to lanes. Weights use a fixed number of lanes, so
+# that their rounding does not depend on the number of cores.
+WEIGHT_LANES = 4
+COUNT_LANES = min(THREADS, 8)
 RUN = 256
 FOUND = 4096
 
@@ -30,7 +31,7 @@ def triangles(graph: Graph) -> Floats:
             scratch = np.zeros(count, np.uint8), np.empty(FOUND + count, np.uint32)
             _count_triangles(lane, lanes, start, higher, *scratch, total)
 
-        graph.derived["triangles"] = _sum_over_lanes(graph, add)
+        graph.derived["triangles"] = _sum_over_lanes(graph, COUNT_LANES, add)
     return graph.derived["triangles"]
 
 
@@ -46,12 +47,12 @@ def egonet_weight(graph: Graph) -> Floats:
             via = np.zeros(graph.node_count, np.uint16)  # no list is longer than sqrt(2m)
             _add_weights(lane, lanes, start, higher, weight, via, total)
 
-        graph.derived["egonet_weight"] = _sum_over_lanes(graph, add)
+        graph.derived["egonet_weight"] = _sum_over_lanes(graph, WEIGHT_LANES, add)
     return graph.derived["egonet_weight"]
 
 
-def _sum_over_lanes(graph: Graph, add: Callable[[int, int, Floats], None]) -> Floats:
-    totals = np.zeros((LANES if graph.pair_count > 50_000 else 1, graph.node_count))
+def _sum_over_lanes(graph: Graph, lanes: int, add: Callable[[int, int, Floats], None]) -> Floats:
+    totals = np.zeros((lanes if graph.pair_count > 50_000 else 1, graph.node_count))
 
     def work(first: int, stop: int) -> None:
         for lane in range(first, stop):

@@ -32,7 +32,7 @@ def fix_scale(scores: Floats, alert_rate: float) -> Plain:
     """The sorted scores that percentiles refer to, and the threshold that spends the budget.
 
     Tied nodes are flagged together or not at all. A tie that would overrun the budget is left out,
-    unless it holds the highest score and some node scores lower.
+    unless it holds the highest score and at most half of the nodes.
     """
     ladder = np.sort(scores)
     first = len(ladder) - max(1, round(alert_rate * len(ladder)))
@@ -40,7 +40,7 @@ def fix_scale(scores: Floats, alert_rate: float) -> Plain:
     if first and ladder[first - 1] == threshold:
         if ladder[-1] > threshold:
             threshold = ladder[np.searchsorted(ladder, threshold, "right")]
-        elif ladder[0] == threshold:
+        elif ladder[(len(ladder) - 1) // 2] == threshold:
             threshold = np.nextafter(threshold, np.inf)
     return {"ladder": ladder, "threshold": float(threshold)}
 

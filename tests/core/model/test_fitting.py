@@ -129,11 +129,11 @@ def test_a_feature_that_gives_the_label_away_is_named():
 
 
 @pytest.mark.parametrize(
-    ("scores", "alerts"), [([1, 2, 3, 4], 2), ([1, 1, 1, 4], 1), ([1, 4, 4, 4], 3), ([2] * 4, 0)]
+    ("scores", "alerts"), [(range(8), 2), ([1] * 7 + [4], 1), ([1, 4] * 4, 4), ([1] + [4] * 7, 0)]
 )
 def test_tied_scores_are_flagged_together(scores, alerts):
     scores = np.array(scores, float)
-    assert np.sum(scores >= fix_scale(scores, 0.5)["threshold"]) == alerts
+    assert np.sum(scores >= fix_scale(scores, 0.25)["threshold"]) == alerts
 
 
 def test_rows_and_columns_agree_and_ties_go_by_id():
