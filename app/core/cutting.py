@@ -9,7 +9,7 @@ from app.core.features.motifs import MOST_STEPS, QUIET
 from app.core.graph import Graph
 from app.core.types import Array, Nodes, Offsets
 
-HUB_SAMPLE = 256  # pairs on each side of a hub that was asked for
+HUB_SAMPLE = 128  # pairs on each side of a hub that was asked for
 
 
 class Centres(NamedTuple):
@@ -24,6 +24,12 @@ class Steps(NamedTuple):
     near: Array
     far: Array
     place: Array  # among the graph's pairs in the order of that end
+
+
+def distinct(numbers: Array) -> Array:
+    """`np.unique`, by sorting, which is several times quicker than its hashing."""
+    rising = np.sort(numbers, axis=None)
+    return rising[np.append(True, rising[1:] != rising[:-1])[: len(rising)]]
 
 
 def ranges(starts: Array, sizes: Array) -> Offsets:
@@ -65,11 +71,11 @@ def choose_pairs(
         for kept in [~np.isin(near, nodes[hub])]
     )
     near, far = np.append(forward.near, backward.near), np.append(forward.far, backward.far)
-    egonets = np.unique((near << 32 | far)[(far < graph.node_count) & (far != near)])
+    egonets = distinct((near << 32 | far)[(far < graph.node_count) & (far != near)])
     parts.append(_among(egonets >> 32, egonets & 0xFFFFFFFF, graph.out_start, graph.target))
     if paths and graph.directed:
         parts += _second_steps(graph, forward, backward, np.append(far, centres.nodes))
-    pairs = np.unique(np.concatenate(parts))
+    pairs = distinct(np.concatenate(parts))
     whole = np.zeros(len(pairs), bool)
     whole[np.searchsorted(pairs, own)] = True
     return pairs, whole, nodes[hub]
@@ -89,13 +95,13 @@ def _second_steps(graph: Graph, forward: Steps, backward: Steps, near: Array) ->
     """The pairs that motifs walk along, where they lead to a node that is met in another way."""
     steps = []
     for links, start in ((forward, graph.out_start), (backward, graph.in_start)):
-        _, centre, degree = np.unique(links.near, return_inverse=True, return_counts=True)
+        centre = distinct(links.near).searchsorted(links.near)
         old = links.far < graph.node_count
         # New edges that repeat a stored pair overstate the degree; counting stored pairs cannot.
-        degree = np.bincount(centre[: len(links.place)], minlength=len(degree))[centre[old]]
+        degree = np.bincount(centre[: len(links.place)], minlength=len(centre))[centre[old]]
         through = links.far[old]
         limit = np.minimum(QUIET, MOST_STEPS // np.maximum(degree, 1))
-        quiet = np.unique(through[start[through + 1] - start[through] <= limit])
+        quiet = distinct(through[start[through + 1] - start[through] <= limit])
         steps.append(_links(graph, quiet, links is forward))
     met = np.sort(np.concatenate([steps[0].far, steps[1].far, near]))
     twice = met[1:][met[1:] == met[:-1]]

@@ -12,7 +12,7 @@ from math import nan
 import numpy as np
 
 from app.core.building import build_graph
-from app.core.cutting import Centres, choose_pairs, ranges, samples
+from app.core.cutting import Centres, choose_pairs, distinct, ranges, samples
 from app.core.graph import Graph
 from app.core.ids import NodeIds
 from app.core.overlay import FeatureValue, NodeFeatures, Overlay
@@ -64,13 +64,13 @@ def cut_patch(
     end_nodes, touched, wanted = (
         np.array([number[name] for name in names], np.int64) for names in (ends, named, asked)
     )
-    fresh = np.unique(np.append(touched, wanted[wanted >= 0]))
+    fresh = distinct(np.append(touched, wanted[wanted >= 0]))
     new_rows = np.bincount(np.searchsorted(fresh, end_nodes), minlength=len(fresh))
     centres = Centres(fresh, hub_rows + HUB_ROWS_PER_NEW_ROW * new_rows, np.isin(fresh, wanted))
     pairs, whole, hubs = choose_pairs(graph, centres, end_nodes[::2], end_nodes[1::2], paths)
 
     sources, targets = graph.source[pairs], graph.target[pairs]
-    nodes = np.unique(np.concatenate([sources, targets, fresh]))
+    nodes = distinct(np.concatenate([sources, targets, fresh]))
     ids, order = _ids(graph.ids, nodes[: len(nodes) - len(new)], new)
     renumbered = np.empty(len(nodes), np.int32)
     renumbered[order] = np.arange(len(nodes))

@@ -13,13 +13,14 @@ from app.core.detectors.fusion_oddness import Oddness, learn_oddness
 from app.core.detectors.fusion_options import FusionOptions
 from app.core.detectors.fusion_view import FusionView
 from app.core.features import standing
+from app.core.features.communities import leiden
 from app.core.features.local import fit_recipe, local_features
 from app.core.graph import Graph
 from app.core.overlay import Overlay
 from app.core.patch import cut_patch
 from app.core.types import Array, Nodes, Plain, Progress
 
-HUB_ROWS = 1000
+HUB_ROWS = 500
 JOURNEY = 16.0  # the number of trees times the learning rate
 NEED_LABELS = ("neighbourhood", "labels")
 
@@ -37,10 +38,14 @@ class Fusion(Detector):
             "laws": standing.learn_laws(graph) if "structure" in groups else {},
             "illicit": int(np.count_nonzero(graph.labels == 1)),
             "oddness": None,
+            "seed": seed,
         }
         detector = cls(options, state)
         layout = detector.layout
         state["own"] = own = detector._own_columns(graph, progress)
+        if layout.structure:
+            state["community"] = community = leiden(graph, seed)
+            state["community_share"] = np.bincount(community, own[:, 0]) / max(own[:, 0].sum(), 1)
         if not supervised:
             state["oddness"] = learn_oddness(layout, graph, own)
         view = FusionView(layout, graph, own, detector._oddness)
@@ -94,7 +99,9 @@ class Fusion(Detector):
             learning_rate=min(0.2, JOURNEY / self.options.trees),
             leaves=int(np.clip(self.state["illicit"] ** 0.5 / 2.5, 8, 63)),
             column_share=0.15,
-            l2=5.0,
+            row_share=1.0,
+            smallest_leaf=30,
+            l2=20.0,
             patience=max(10, self.options.trees // 8),
         )
 
@@ -107,9 +114,10 @@ class Fusion(Detector):
         own = np.empty((graph.node_count, len(layout.own)), np.float32)
         if layout.structure:
             progress(0.1, "measuring structure")
-            wide = local + len(standing.GRAPH_WIDE)
-            own[:, local:wide] = standing.graph_wide(graph)
-            own[:, wide:] = standing.around(graph, layout.laws)
+            wide = standing.graph_wide(graph)
+            belonging = standing.belonging(graph, leiden(graph, self.state["seed"]))
+            around = standing.around(graph, layout.laws, layout.directed)
+            np.concatenate([wide, belonging, around], axis=1, out=own[:, local:])
         progress(0.5, "measuring flows")
         local_features(graph, layout.recipe, out=own[:, :local])
         progress(0.8, "summarising neighbours")

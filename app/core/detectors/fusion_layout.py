@@ -20,7 +20,7 @@ class Spread(NamedTuple):
     """One statistic of the shared columns over one kind of neighbour."""
 
     code: str
-    among: Side | Literal["ties"]
+    among: Side | Literal["ties", "tied_in", "tied_out"]
     statistic: Statistic
     words: str
     in_detail: bool = False  # only for the first few uploaded columns
@@ -48,6 +48,12 @@ TIED = [
 ]
 
 
+TIED_SIDES = [
+    Spread("tied_payers_mean", "tied_in", "mean", "mean of its closely tied payers", True),
+    Spread("tied_payees_mean", "tied_out", "mean", "mean of its closely tied payees", True),
+]
+
+
 class Layout:
     def __init__(self, state: Plain) -> None:
         self.recipe: Plain = state["recipe"]
@@ -57,14 +63,15 @@ class Layout:
         self.directed: bool = self.recipe["directed"]
 
         self.local = local_columns(self.recipe)
-        self.own = self.local + standing_columns(self.laws) * self.structure
+        self.own = self.local + standing_columns(self.laws, self.directed) * self.structure
         uploaded = file_columns(attribute_names(self.attributes))
         self.shared_own = [place for place, column in enumerate(self.own) if column.shared]
         shared = [self.own[place] for place in self.shared_own] + uploaded[:MOST_SHARED_ATTRIBUTES]
         self.shared_width = len(shared)
         self.detail_width = min(len(shared), len(self.shared_own) + MOST_ATTRIBUTES_IN_DETAIL)
 
-        spreads = (DIRECTED if self.directed else UNDIRECTED) + EITHER + TIED * self.structure
+        spreads = (DIRECTED if self.directed else UNDIRECTED) + EITHER
+        spreads += (TIED + TIED_SIDES * self.directed) * self.structure
         self.spreads = spreads * ("neighbourhood" in state["groups"])
         self.spread_of = [
             (spread, place) for spread in self.spreads for place in range(self.width(spread))

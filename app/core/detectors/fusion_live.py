@@ -8,6 +8,7 @@ from app.core.detectors.fusion_oddness import Oddness
 from app.core.detectors.fusion_view import FusionView
 from app.core.features import reach, standing
 from app.core.features.local import local_features
+from app.core.features.membership import joined
 from app.core.graph import UNLABELLED, Graph
 from app.core.patch import Patch
 from app.core.types import Array, Floats, Nodes, Plain
@@ -20,7 +21,7 @@ class PatchView(FusionView):
         self, layout: Layout, fitted: Graph, patch: Patch, state: Plain, odd: Oddness | None
     ) -> None:
         self._patch, self._state = patch, state
-        super().__init__(layout, patch.graph, _own_columns(layout, patch, state["own"]), odd)
+        super().__init__(layout, patch.graph, _own_columns(layout, patch, state), odd)
         self._asked = np.unique(patch.asked)
         self._blind = super().blind_rows(self._asked)
         self._label_rows: dict[tuple[int, bytes], Floats] = {}
@@ -64,14 +65,20 @@ class PatchView(FusionView):
         return self._state["hubs"].searchsorted(self._patch.stored[nodes])
 
 
-def _own_columns(layout: Layout, patch: Patch, stored: Array) -> Array:
+def _own_columns(layout: Layout, patch: Patch, state: Plain) -> Array:
+    stored = state["own"]
     graph, fresh, local = patch.graph, patch.fresh, len(layout.local)
     wide = slice(local, local + len(standing.GRAPH_WIDE))
     values = np.empty((len(fresh), len(layout.own)), np.float32)
     local_features(graph, layout.recipe, fresh, values[:, :local])
     if layout.structure:
-        values[:, wide] = patch.frozen(stored[:, wide])[fresh]
-        values[:, wide.stop :] = standing.around(graph, layout.laws)[fresh]
+        community = joined(graph, patch.frozen(state["community"], -1), state["community_share"])
+        parts = [
+            patch.frozen(stored[:, wide]),
+            standing.belonging(graph, community),
+            standing.around(graph, layout.laws, layout.directed),
+        ]
+        values[:, local:] = np.hstack([part[fresh] for part in parts])
     own = patch.lay(stored, values)
 
     if (hubs := patch.hub[fresh]).any():

@@ -14,12 +14,13 @@ from app.core.types import Array, Floats, Plain
 
 # A minus sign marks a column whose low values are the odd ones. {} stands for each side.
 FAMILIES = {
-    "ring": ["clustering", "density_residual"],
-    "ties": ["strongest_tie", "cycles"],
+    "ring": ["clustering", "density_residual", "strongest_tie"],
     "fan": ["degree", "fan_{}", "slow_fan_{}"],
     "repeats": ["{}_most_with_one", "{}_quick_repeats"],
-    "amounts": ["{}_total", "{}_largest", "-{}_smallest", "weight_residual"],
-    "layering": ["relays", "round_trips", "scatter", "gather"],
+    "size": ["{}_largest", "-{}_smallest"],
+    "mixture": ["{}_spread", "-{}_range"],
+    "relay": ["relayed_share"],
+    "motif": ["round_trips", "-cycle_time", "scatter", "gather"],
 }
 RUNGS = 96
 COLUMN, SIGN, FAMILY = range(3)

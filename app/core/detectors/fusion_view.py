@@ -1,5 +1,7 @@
 """Fusion's rows on a graph, made for a chunk of nodes at a time."""
 
+from functools import cached_property
+
 import numpy as np
 
 from app.core.attributes import attribute_rows
@@ -94,9 +96,12 @@ class FusionView(View):
     def _reach(
         self, nodes: Nodes, labels: Array, further: tuple[Array, Nodes], known: Known
     ) -> Floats:
-        ties = close_ties(self.graph) if self.layout.structure else None
+        tied = []
+        if self.layout.structure:
+            ties = close_ties(self.graph)
+            tied = [Links(*ties[:2]), ties.weighed(ties.strength), self._ties["ties"]]
         near = reach.close_by(
-            self.graph, nodes, labels, further, self._degree, self.layout.directed, ties
+            self.graph, nodes, labels, further, self._degree, self.layout.directed, tied
         )
         return reach.joined(near, self._rings(nodes, known))
 
@@ -137,9 +142,18 @@ class FusionView(View):
         return getattr(summaries[spread.among, far], "mean" if far else spread.statistic)[:, :width]
 
     def _links(self, spread: Spread) -> Links:
-        if spread.among == "ties":
-            return close_ties(self.graph).links
-        return links(self.graph, spread.among)
+        if spread.among in ("in", "out", "all"):
+            return links(self.graph, spread.among)
+        return self._ties[spread.among]
+
+    @cached_property
+    def _ties(self) -> dict[str, Links]:
+        ties = close_ties(self.graph)
+        return {
+            "ties": ties.by_overlap(self._degree),
+            "tied_in": ties.weighed(ties.payer),
+            "tied_out": ties.weighed(ties.payee),
+        }
 
     def _behind_spread(
         self, node: int, spread: Spread, place: int, value: float, typical: float
@@ -155,5 +169,7 @@ class FusionView(View):
         if not len(pull):
             return others
         order = np.argsort(-pull, kind="stable")
-        least = pull.max() if spread.statistic in ("maximum", "minimum") else np.median(pull)
+        least = pull[
+            order[0 if spread.statistic in ("maximum", "minimum") else (len(pull) - 1) // 2]
+        ]
         return others[order[pull[order] >= least]]

@@ -5,6 +5,8 @@ import numpy as np
 from app.core.features import flow, motifs, timing
 from app.core.features.columns import Column, Side
 from app.core.features.ledger import Ledger, ledger
+from app.core.features.neighbourhoods import Links
+from app.core.features.ties import close_ties
 from app.core.graph import Graph
 from app.core.types import Array, Plain
 
@@ -65,10 +67,7 @@ def _chosen_rows(graph: Graph, column: Column, node: int, book: Ledger, window: 
         case "mutual":
             return np.isin(book.party, np.intersect1d(_payers(graph, node), _payees(graph, node)))
         case "linked":
-            around = np.zeros(graph.node_count, bool)
-            around[book.party] = True
-            among = around[graph.source] & around[graph.target] & (graph.source != graph.target)
-            return np.isin(book.party, np.append(graph.source[among], graph.target[among]))
+            return np.isin(book.party, Links(*close_ties(graph)[:2]).of(node))
     return np.ones(len(book.party), bool)
 
 

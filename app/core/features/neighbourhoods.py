@@ -14,17 +14,19 @@ from app.core.types import Array, Floats, Nodes, Offsets
 class Links(NamedTuple):
     start: Offsets
     other: Nodes
+    weight: Array = np.empty(0, np.float32)  # in means; empty where all links count alike
 
     def of(self, node: int) -> Nodes:
-        others = self.other[self.start[node] : self.start[node + 1]]
-        return others[others != node]
+        own = slice(self.start[node], self.start[node + 1])
+        counted = self.weight[own] > 0 if len(self.weight) else True
+        return self.other[own][(self.other[own] != node) & counted]
 
 
 class Summary(NamedTuple):
     """Nodes x columns, over the neighbours whose value is not NaN."""
 
     total: Floats
-    present: Array
+    present: Floats
     highest: Array  # these two are infinite where none is present
     lowest: Array
 
@@ -66,7 +68,7 @@ def summarise_over(among: Links, values: Array, nodes: Nodes, width: int) -> Sum
     values = np.ascontiguousarray(values, np.result_type(values, np.float32))
     shape = len(nodes), width
     extremes = (np.full(shape, start, values.dtype) for start in (-np.inf, np.inf))
-    summary = Summary(np.zeros(shape), np.zeros(shape, np.int32), *extremes)
+    summary = Summary(np.zeros(shape), np.zeros(shape), *extremes)
     in_chunks(
         lambda first, stop: _summarise(first, stop, nodes, *among, values, *summary), len(nodes)
     )
@@ -80,9 +82,10 @@ def _summarise(
     nodes: Nodes,
     start: Offsets,
     other: Nodes,
+    weights: Array,
     values: Array,
     totals: Floats,
-    counts: Array,
+    counts: Floats,
     highests: Array,
     lowests: Array,
 ) -> None:
@@ -95,12 +98,13 @@ def _summarise(
             lowests[place],
         )
         for link in range(start[node], start[node + 1]):
-            if other[link] != node:
+            weight = np.float64(weights[link]) if len(weights) else 1.0
+            if other[link] != node and weight:
                 row = values[other[link]]
                 # No branches, so that the loop is vectorised.
                 for column in range(len(total)):
                     value = row[column]
-                    total[column] += value if value == value else 0.0
-                    count[column] += value == value
+                    total[column] += weight * value if value == value else 0.0
+                    count[column] += weight if value == value else 0.0
                     highest[column] = value if value > highest[column] else highest[column]
                     lowest[column] = value if value < lowest[column] else lowest[column]

@@ -8,7 +8,7 @@ from app.core.compiled import in_chunks, kernel
 from app.core.features.columns import Column, Side
 from app.core.features.evidence import strongest
 from app.core.features.neighbourhoods import Links, links
-from app.core.features.ties import Ties, close_ties
+from app.core.features.ties import close_ties
 from app.core.graph import Graph
 from app.core.types import Array, Floats, Nodes, Offsets
 
@@ -73,7 +73,7 @@ def reach_columns(directed: bool, tied: bool) -> list[Column]:
 def tally(graph: Graph, labels: Array) -> Nodes:
     """How many licit and how many illicit neighbours each node has."""
     counts = np.zeros((graph.node_count, 2), np.int32)
-    _tally(*links(graph, "all"), labels, counts)
+    _tally(*links(graph, "all")[:2], labels, counts)
     return counts
 
 
@@ -84,23 +84,27 @@ def close_by(
     further: tuple[Array, Nodes],
     degree: Array,
     directed: bool,
-    ties: Ties | None,
+    tied: list[Links],
 ) -> Floats:
-    """The columns before `RINGS`. `further` is the labels for the second hop, and their `tally`."""
+    """The columns before `RINGS`.
 
-    def sums(among: Links, strength: Nodes) -> Floats:
-        found = np.zeros((len(nodes), 3, 2))
-        _add_labels(nodes, *among, strength, labels, *further, degree, found)
-        return found.transpose(1, 2, 0)
-
-    plain = [sums(links(graph, side), np.empty(0, np.int32)) for side in _sides(directed)]
-    columns = [part for found in plain for part in _counts_and_share(found[0])]
-    _, paths, shared = plain[0]
+    `further` is the labels for the second hop, and their `tally`. `tied` is empty, or the close
+    ties unweighted, by strength and by overlap.
+    """
+    groups = [links(graph, side) for side in _sides(directed)] + tied
+    sums = np.zeros((len(groups) + 2, 2, len(nodes)))
+    for among, found in zip(groups, sums, strict=False):
+        _add_labels(nodes, *among, labels, found)
+    _add_second_hops(nodes, *groups[0][:2], *further, degree, sums[-2], sums[-1])
+    *direct, paths, shared = sums
+    columns = [
+        part for found in direct[: len(groups) - len(tied)] for part in _counts_and_share(found)
+    ]
     columns += [_share(paths), paths.sum(axis=0), _share(shared, 0.1), shared[1]]
-    if ties:
-        direct, strong, alike = sums(*ties)
-        columns += [*_counts_and_share(direct), _share(strong), _share(alike, 0.01)]
-    return np.column_stack(columns)
+    if tied:
+        plain, strong, alike = direct[-3:]
+        columns += [*_counts_and_share(plain), _share(strong), _share(alike, 0.01)]
+    return np.array(columns).T
 
 
 def rings(search: Search, nodes: Offsets, labels: Array) -> Floats:
@@ -130,7 +134,9 @@ def joined(near: Floats, far: Floats) -> Floats:
 def behind(graph: Graph, column: Column, node: int, labels: Array, counts: Nodes) -> Nodes:
     """The neighbours that hold the labels a column counts, or that lead to them."""
     wanted = int("illicit" in column.code)
-    among = close_ties(graph).links if column.behind == "linked" else links(graph, column.side)
+    among = (
+        Links(*close_ties(graph)[:2]) if column.behind == "linked" else links(graph, column.side)
+    )
     others = among.of(node)
     weight = (labels[others] == wanted).astype(np.float64)
     if column in TWO_HOPS + RINGS:
@@ -163,35 +169,32 @@ def _tally(start: Offsets, other: Nodes, labels: Array, counts: Nodes) -> None:
 
 @kernel
 def _add_labels(
+    nodes: Nodes, start: Offsets, other: Nodes, weight: Array, labels: Array, sums: Floats
+) -> None:
+    for place, node in enumerate(nodes):
+        for link in range(start[node], start[node + 1]):
+            if other[link] != node and labels[other[link]] >= 0:
+                sums[labels[other[link]], place] += weight[link] if len(weight) else 1.0
+
+
+@kernel
+def _add_second_hops(
     nodes: Nodes,
     start: Offsets,
     other: Nodes,
-    strength: Nodes,
     labels: Array,
-    further: Array,
     counts: Nodes,
     degree: Array,
-    found: Floats,
+    paths: Floats,
+    shared: Floats,
 ) -> None:
-    """By label: the neighbours, then two weighings of them if tied, else of their neighbours."""
     for place, node in enumerate(nodes):
-        sums = found[place]
-        for link in range(start[node], start[node + 1]):
-            near = other[link]
-            if near == node:
-                continue
-            if labels[near] >= 0:
-                sums[0, labels[near]] += 1
-            if not len(strength):
+        for near in other[start[node] : start[node + 1]]:
+            for label in range(2):
                 # Taken out here, in whole numbers: a rounding error could give the label away.
-                for label in range(2):
-                    others = max(counts[near, label] - (further[node] == label), 0)
-                    sums[1, label] += others
-                    sums[2, label] += others / degree[near]
-            elif labels[near] >= 0:
-                overlap = strength[link] / max(degree[node] + degree[near] - strength[link], 1)
-                sums[1, labels[near]] += strength[link]
-                sums[2, labels[near]] += overlap**2
+                others = max(counts[near, label] - (labels[node] == label), 0)
+                paths[label, place] += others
+                shared[label, place] += others / max(degree[near], 1)
 
 
 @kernel

@@ -19,6 +19,8 @@ GRAPH_WIDE = [
     Column("pagerank", "PageRank, where an account that nobody pays has 1", side="in", shared=True),
     Column("core", "core number", "count", shared=True),
 ]
+# Nothing about the community itself, such as its size: trees would use that as its name.
+BELONGING = Column("belonging", "share of its counterparties in its own community", "share")
 AROUND = [
     Column(
         "ties",
@@ -36,6 +38,14 @@ AROUND = [
         "strongest_tie", "strength of its closest tie", "count", "linked", shared=True, grows=True
     ),
 ]
+TIED_SIDE = Column(
+    "tied_{parties}",
+    "number of close ties among its {parties}",
+    "count",
+    "linked",
+    shared=True,
+    grows=True,
+)
 RESIDUALS = {
     "density": Column(
         "density_residual", "log excess of links around it", behind="linked", shared=True
@@ -48,8 +58,9 @@ def learn_laws(graph: Graph) -> Plain:
     return fit_laws(graph, list(RESIDUALS)[: 1 + graph.weighted])
 
 
-def standing_columns(laws: Plain) -> list[Column]:
-    return GRAPH_WIDE + AROUND + [RESIDUALS[law] for law in laws]
+def standing_columns(laws: Plain, directed: bool) -> list[Column]:
+    sides = [TIED_SIDE.on("in"), TIED_SIDE.on("out")] * directed
+    return GRAPH_WIDE + [BELONGING] + AROUND + sides + [RESIDUALS[law] for law in laws]
 
 
 def graph_wide(graph: Graph) -> Floats:
@@ -62,7 +73,7 @@ def graph_wide(graph: Graph) -> Floats:
     core = neighbour_counts(graph).astype(np.int32)
     order = np.argsort(core, kind="stable").astype(np.int32)
     first = np.searchsorted(core[order], np.arange(core.max(initial=0) + 1))
-    _peel(*links(graph, "all"), core, order, np.argsort(order), first)
+    _peel(*links(graph, "all")[:2], core, order, np.argsort(order), first)
     return np.column_stack([rank / unpaid, core])
 
 
@@ -75,20 +86,32 @@ def moved(graph: Graph, stored: Array, degree: Array, payees: Array, nodes: Node
     for _ in range(SWEEPS):
         passed = (rank / np.maximum(payees, 1))[:, None]
         rank[nodes] = 1 + DAMPING * summarise(graph, passed, nodes, "in").total[:, 0]
-        _settle(nodes, *links(graph, "all"), floor, core)
+        _settle(nodes, *links(graph, "all")[:2], floor, core)
     return np.column_stack([rank, core])
 
 
-def around(graph: Graph, laws: Plain) -> Floats:
-    """`AROUND` and `RESIDUALS`, which need no more than each node's egonet."""
-    (start, _), strength = close_ties(graph)
-    ties = np.diff(start)
-    strongest = np.zeros(graph.node_count)
-    strongest[ties > 0] = np.maximum.reduceat(strength, start[:-1][ties > 0])
-    excess = [residuals(line, *law_points(graph, law)) for law, line in laws.items()]
-    return np.column_stack(
-        [ties, ties / np.maximum(neighbour_counts(graph), 1), strongest, *excess]
-    )
+def belonging(graph: Graph, community: Nodes) -> Floats:
+    inside = np.zeros(graph.node_count)
+    _share_inside(*links(graph, "all")[:2], community, inside)
+    return inside[:, None]
+
+
+def around(graph: Graph, laws: Plain, directed: bool) -> Floats:
+    """The columns after `BELONGING`, which need no more than each node's egonet."""
+    ties = close_ties(graph)
+    count = np.diff(ties.start)
+
+    def over_ties(operation: np.ufunc, values: Array) -> Floats:
+        found = np.zeros(graph.node_count)
+        found[count > 0] = operation.reduceat(values, ties.start[:-1][count > 0])
+        return found
+
+    columns = [count, count / np.maximum(neighbour_counts(graph), 1)]
+    columns.append(over_ties(np.maximum, ties.strength))
+    if directed:
+        columns += [over_ties(np.add, flags) for flags in (ties.payer, ties.payee)]
+    columns += [residuals(line, *law_points(graph, law)) for law, line in laws.items()]
+    return np.column_stack(columns)
 
 
 @kernel
@@ -119,3 +142,11 @@ def _settle(nodes: Nodes, start: Offsets, other: Nodes, floor: Floats, core: Flo
                 reached += core[other[link]] >= middle
             low, high = (middle, high) if reached >= middle else (low, middle - 1)
         core[node] = low
+
+
+@kernel
+def _share_inside(start: Offsets, other: Nodes, community: Nodes, inside: Floats) -> None:
+    for node in range(len(inside)):
+        for near in other[start[node] : start[node + 1]]:
+            inside[node] += community[near] == community[node]
+        inside[node] /= start[node + 1] - start[node]

@@ -18,8 +18,19 @@ LANES = 2  # each needs a count for every edge
 
 
 class Ties(NamedTuple):
-    links: Links
-    strength: Nodes  # counterparties in common, plus 1 if money moves both ways
+    start: Offsets
+    other: Nodes
+    strength: Array  # counterparties in common, plus 1 if money moves both ways
+    payer: Array  # 1 where the other pays the node, else 0
+    payee: Array
+
+    def by_overlap(self, degree: Array) -> Links:
+        """Weighed by the square of the share of all their counterparties that the two have in common."""
+        together = np.repeat(degree, np.diff(self.start)) + degree[self.other] - self.strength
+        return self.weighed(np.square(self.strength / np.maximum(together, 1)))
+
+    def weighed(self, weight: Array) -> Links:
+        return Links(self.start, self.other, weight)
 
 
 def close_ties(graph: Graph) -> Ties:
@@ -39,14 +50,17 @@ def close_ties(graph: Graph) -> Ties:
             common += others.pop()
         node = np.empty(count, np.int32)
         node[rank] = np.arange(count, dtype=np.int32)
+        pairs = (graph.out_start, graph.target, graph.in_start, graph.in_source)
         if graph.directed:
-            pairs = (graph.out_start, graph.target, graph.in_start, graph.in_source)
             _add_mutual(node, rank, *pairs, start, higher, np.zeros(count, np.int32), common)
         size = 2 * np.count_nonzero(common)
-        found = Links(np.zeros(count + 2, np.int64), np.empty(size, np.int32))
-        strength = np.empty(size, np.int32)
-        _list_both_ways(node, start, higher, common, *found, strength)
-        graph.derived["ties"] = Ties(Links(found.start[:-1], found.other), strength)
+        tie_start = np.zeros(count + 2, np.int64)
+        ties = Ties(tie_start[:-1], np.empty(size, np.int32), *np.ones((3, size), np.float32))
+        _list_both_ways(node, start, higher, common, tie_start, ties.other, ties.strength)
+        if graph.directed:
+            _mark(*ties[:2], *pairs[2:], np.full(count, -1, np.int32), ties.payer)
+            _mark(*ties[:2], *pairs[:2], np.full(count, -1, np.int32), ties.payee)
+        graph.derived["ties"] = ties
     return graph.derived["ties"]
 
 
@@ -99,7 +113,7 @@ def _list_both_ways(
     common: Nodes,
     tie_start: Offsets,
     other: Nodes,
-    strength: Nodes,
+    strength: Array,
 ) -> None:
     """A counting sort, whose offsets move down one place as they are used."""
     for low in range(len(node)):
@@ -115,3 +129,16 @@ def _list_both_ways(
                 for near, far in ((node[low], node[higher[edge]]), (node[higher[edge]], node[low])):
                     other[tie_start[near + 1]], strength[tie_start[near + 1]] = far, common[edge]
                     tie_start[near + 1] += 1
+
+
+@kernel
+def _mark(
+    start: Offsets, other: Nodes, side_start: Offsets, side: Nodes, seen: Nodes, flags: Array
+) -> None:
+    """Flag the ties that are also among the node's payers, or among its payees."""
+    for node in range(len(seen)):
+        if start[node] < start[node + 1]:
+            for link in range(side_start[node], side_start[node + 1]):
+                seen[side[link]] = node
+            for tie in range(start[node], start[node + 1]):
+                flags[tie] = seen[other[tie]] == node
