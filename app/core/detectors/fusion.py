@@ -11,6 +11,7 @@ from app.core.detectors.fusion_layout import Layout
 from app.core.detectors.fusion_live import PatchView
 from app.core.detectors.fusion_oddness import Oddness, learn_oddness
 from app.core.detectors.fusion_options import FusionOptions
+from app.core.detectors.fusion_stories import Stories
 from app.core.detectors.fusion_view import FusionView
 from app.core.features import standing
 from app.core.features.communities import leiden
@@ -48,7 +49,7 @@ class Fusion(Detector):
             state["community_share"] = np.bincount(community, own[:, 0]) / max(own[:, 0].sum(), 1)
         if not supervised:
             state["oddness"] = learn_oddness(layout, graph, own)
-        view = FusionView(layout, graph, own, detector._oddness)
+        view = FusionView(layout, graph, own, detector._telling)
         if layout.spreads:
             state["means"] = view.means
         return detector, view
@@ -57,8 +58,8 @@ class Fusion(Detector):
         """Live calls read no hub's whole neighbourhood, so what it gives is kept here."""
         assert isinstance(view, FusionView)
         layout, nodes = self.layout, np.arange(view.graph.node_count)
-        hubs = nodes[has_more_rows(view.graph, nodes, np.full(len(nodes), HUB_ROWS))]
-        self.state["hubs"] = hubs = hubs.astype(np.int32)
+        busy = has_more_rows(view.graph, nodes, np.full(len(nodes), HUB_ROWS))
+        self.state["hubs"] = hubs = nodes[busy].astype(np.int32)
         self.state["hub_spreads"] = view.blind_rows(hubs)[
             :, layout.first_spread : layout.first_label
         ]
@@ -68,12 +69,12 @@ class Fusion(Detector):
 
     def view(self, graph: Graph, progress: Progress) -> View:
         attribute_rows(self.layout.attributes, graph, slice(0))  # refuses before the long work
-        return FusionView(self.layout, graph, self._own_columns(graph, progress), self._oddness)
+        return FusionView(self.layout, graph, self._own_columns(graph, progress), self._telling)
 
     def live(self, graph: Graph, overlay: Overlay, ids: list[str]) -> tuple[View, Nodes]:
         paths = "motifs" in self.layout.recipe["groups"]
         patch = cut_patch(graph, overlay, ids, hub_rows=HUB_ROWS, paths=paths)
-        return PatchView(self.layout, graph, patch, self.state, self._oddness), patch.asked
+        return PatchView(self.layout, graph, patch, self.state, self._telling), patch.asked
 
     @cached_property
     def layout(self) -> Layout:
@@ -106,8 +107,8 @@ class Fusion(Detector):
         )
 
     @cached_property
-    def _oddness(self) -> Oddness | None:
-        return Oddness(self.state["oddness"]) if self.state["oddness"] else None
+    def _telling(self) -> Oddness | Stories:
+        return Oddness(self.state["oddness"]) if self.state["oddness"] else Stories(self.layout)
 
     def _own_columns(self, graph: Graph, progress: Progress) -> Array:
         layout, local = self.layout, len(self.layout.local)

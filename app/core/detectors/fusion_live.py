@@ -5,6 +5,7 @@ import numpy as np
 from app.core.detectors.contract import Known
 from app.core.detectors.fusion_layout import Layout
 from app.core.detectors.fusion_oddness import Oddness
+from app.core.detectors.fusion_stories import Stories
 from app.core.detectors.fusion_view import FusionView
 from app.core.features import reach, standing
 from app.core.features.local import local_features
@@ -18,10 +19,10 @@ class PatchView(FusionView):
     """Right for the patch's asked nodes only."""
 
     def __init__(
-        self, layout: Layout, fitted: Graph, patch: Patch, state: Plain, odd: Oddness | None
+        self, layout: Layout, fitted: Graph, patch: Patch, state: Plain, telling: Oddness | Stories
     ) -> None:
         self._patch, self._state = patch, state
-        super().__init__(layout, patch.graph, _own_columns(layout, patch, state), odd)
+        super().__init__(layout, patch.graph, _own_columns(layout, patch, state), telling)
         self._asked = np.unique(patch.asked)
         self._blind = super().blind_rows(self._asked)
         self._label_rows: dict[tuple[int, bytes], Floats] = {}

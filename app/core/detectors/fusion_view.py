@@ -8,6 +8,7 @@ from app.core.attributes import attribute_rows
 from app.core.detectors.contract import Known, View
 from app.core.detectors.fusion_layout import Layout, Spread
 from app.core.detectors.fusion_oddness import Oddness
+from app.core.detectors.fusion_stories import Stories
 from app.core.features import reach
 from app.core.features.evidence import MOST_NAMED, counterparties
 from app.core.features.neighbourhoods import Links, Summary, links, summarise_over
@@ -21,8 +22,10 @@ INNER_FOLDS = 10
 
 
 class FusionView(View):
-    def __init__(self, layout: Layout, graph: Graph, own: Array, odd: Oddness | None) -> None:
-        self.layout, self.graph, self.own, self._odd = layout, graph, own, odd
+    def __init__(
+        self, layout: Layout, graph: Graph, own: Array, telling: Oddness | Stories
+    ) -> None:
+        self.layout, self.graph, self.own, self._telling = layout, graph, own, telling
         self._degree = np.ascontiguousarray(own[:, 0])
         self._tallies: dict[int, tuple[Known, tuple[Array, Nodes]]] = {}
         width = layout.shared_width if layout.spreads else 0
@@ -64,8 +67,13 @@ class FusionView(View):
         return rows, nodes
 
     def oddness(self, nodes: Nodes) -> Floats:
-        assert self._odd
-        return self._odd.shares(self.blind_rows(nodes))
+        assert isinstance(self._telling, Oddness)
+        return self._telling.shares(self.blind_rows(nodes))
+
+    def by_name(self, nodes: Nodes, contributions: Floats) -> Floats:
+        if isinstance(self._telling, Stories):
+            return self._telling.pooled(contributions)
+        return contributions
 
     def describe(
         self, node: int, column: int, value: float, typical: float, known: Known

@@ -25,7 +25,7 @@ class Ties(NamedTuple):
     payee: Array
 
     def by_overlap(self, degree: Array) -> Links:
-        """Weighed by the square of the share of all their counterparties that the two have in common."""
+        """Weighed by the squared share of their counterparties that the two have in common."""
         together = np.repeat(degree, np.diff(self.start)) + degree[self.other] - self.strength
         return self.weighed(np.square(self.strength / np.maximum(together, 1)))
 
