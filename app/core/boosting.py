@@ -10,6 +10,8 @@ from app.core.types import Array, Nodes, Plain
 STOPPING_SHARE = 0.1
 # With fewer of the rarer class to judge by, stopping early is guesswork that costs training rows.
 FEWEST_TO_STOP_BY = 50
+PROBE_STRIDE = 4  # one step of the probe is this many of the real fit
+FASTEST_PROBED = 0.1  # a higher learning rate comes with few trees, and would upset the probe
 BINNED_BY = 1500  # rows of each class
 
 
@@ -45,26 +47,32 @@ def boost(
     both = [random.permutation(np.flatnonzero(labels == label))[:BINNED_BY] for label in (0, 1)]
     bins = lightgbm.Dataset(rows[np.concatenate(both)], params=parameters)
     data = bins.create_valid(rows, labels, params=parameters)
-    aside = None
-    if settings.patience and rarer * STOPPING_SHARE >= FEWEST_TO_STOP_BY:
-        chosen = (random.random(len(nodes)) < STOPPING_SHARE)[
-            np.unique(nodes, return_inverse=True)[1]
-        ]
-        aside, data = (data.subset(np.flatnonzero(part).tolist()) for part in (chosen, ~chosen))
+    trees = settings.trees
+    can_probe = settings.learning_rate <= FASTEST_PROBED and trees >= PROBE_STRIDE
+    if settings.patience and can_probe and rarer * STOPPING_SHARE >= FEWEST_TO_STOP_BY:
+        place = np.unique(nodes, return_inverse=True)[1]
+        aside = (random.random(len(nodes)) < STOPPING_SHARE)[place]
+        trees = min(trees, _enough_trees(data, aside, parameters, settings))
     return [
-        flattened(
-            lightgbm.train(
-                parameters | {"feature_contri": used.astype(float).tolist()},
-                data,
-                settings.trees,
-                valid_sets=[aside] if aside else None,
-                callbacks=[lightgbm.early_stopping(settings.patience, verbose=False)]
-                if aside
-                else None,
-            )
-        )
-        for used in uses
+        flattened(lightgbm.train(parameters | {"feature_contri": used.tolist()}, data, trees))
+        for used in uses.astype(float)
     ]
+
+
+def _enough_trees(
+    data: lightgbm.Dataset, aside: Array, parameters: Plain, settings: Boosting
+) -> int:
+    """Stop a quick probe early, so that the real fit can learn from the rows set aside too."""
+    taught, judged = (data.subset(np.flatnonzero(part).tolist()) for part in (~aside, aside))
+    probe = lightgbm.train(
+        parameters | {"learning_rate": PROBE_STRIDE * settings.learning_rate},
+        taught,
+        settings.trees // PROBE_STRIDE,
+        valid_sets=[judged],
+        callbacks=[lightgbm.early_stopping(settings.patience // PROBE_STRIDE + 1, verbose=False)],
+    )
+    # Smaller steps and more rows both put off overfitting.
+    return (PROBE_STRIDE + 1) * probe.best_iteration
 
 
 def flattened(booster: lightgbm.Booster) -> Plain:
