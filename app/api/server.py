@@ -9,10 +9,11 @@ import uvicorn
 
 from app.api.app import create_app
 from app.errors import ConflictError
+from app.service import names
 from app.service.context import Service
 from app.service.faults import as_caller_error
 
-_SECONDS_BETWEEN_SWEEPS = 10
+_SECONDS_BETWEEN_CHORES = 3
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -25,7 +26,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(service: Service, listener: socket.socket) -> None:
     """Answer requests until a signal says to stop."""
-    threading.Thread(target=_keep_sweeping, args=(service,), daemon=True).start()
+    threading.Thread(target=_keep_house, args=(service,), daemon=True).start()
     # The multipart parser's warnings quote bytes of the body.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     config = uvicorn.Config(
@@ -38,11 +39,13 @@ def serve(service: Service, listener: socket.socket) -> None:
     uvicorn.Server(config).run([listener])
 
 
-def _keep_sweeping(service: Service) -> None:
-    """Other servers delete resources, and die, too."""
+def _keep_house(service: Service) -> None:
+    """Other servers delete resources, move names and die, too."""
+    prepared: set[str] = set()
     while True:
-        time.sleep(_SECONDS_BETWEEN_SWEEPS)
+        time.sleep(_SECONDS_BETWEEN_CHORES)
         try:
             service.store.sweep()
+            names.prepare_named_models(service, prepared)
         except Exception as error:
             as_caller_error(error)

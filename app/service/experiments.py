@@ -75,7 +75,6 @@ def trial_csv(
 
 
 def _scorer(service: Service, model_id: str) -> Callable[[Graph], Floats]:
-    from app.core.model.scoring import score_graph
+    from app.core.model.scoring import scorer
 
-    model = models.load(service, resources.get_ready(service, "models", model_id))
-    return lambda graph: score_graph(model, graph)["table"]["score"]
+    return scorer(models.load(service, resources.get_ready(service, "models", model_id)))

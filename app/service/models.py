@@ -1,4 +1,4 @@
-"""Fitting and naming models."""
+"""Fitting models."""
 
 from app.core.model.recipe import parse_recipe
 from app.core.types import Plain, Progress
@@ -46,10 +46,3 @@ def load(service: Service, resource: Resource) -> Plain:
         "table": score_tables.load(service, resource).arrays,
         "summary": resource.summary,
     }
-
-
-def move_name(service: Service, key: str, name: str, reference: str) -> Plain:
-    model = resources.get_ready(service, "models", reference)
-    score_tables.load(service, model)  # a model that cannot answer must not take the traffic
-    service.store.names.move(name, model.id, key)
-    return {"name": name, "model_id": model.id}

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from app.api import answers
 from app.api.openapi import examples
 from app.api.parameters import Paging, State, Who
-from app.service import models
+from app.service import names
 from app.service.specs import Name, NameSpec
 
 router = APIRouter(prefix="/v1/names", tags=["names"])
@@ -23,7 +23,7 @@ def move_name(
     state: State, caller: Who, name: Name, spec: Annotated[NameSpec, _EXAMPLES]
 ) -> Response:
     """Make the name stand for a model. Calls under way finish with the model they began with."""
-    return answers.as_json(models.move_name(state.service, caller.name, name, spec.model_id))
+    return answers.as_json(names.move(state.service, caller.name, name, spec.model_id))
 
 
 @router.delete("/{name}", status_code=204)
