@@ -102,7 +102,7 @@ class Fusion(Detector):
             column_share=0.15,
             row_share=1.0,
             smallest_leaf=30,
-            l2=20.0,
+            l2=10.0,
             patience=max(10, self.options.trees // 8),
         )
 

@@ -5,8 +5,10 @@ from typing import Literal, NamedTuple
 from app.core.attributes import attribute_names
 from app.core.features.columns import Column, Side, file_columns
 from app.core.features.local import local_columns
+from app.core.features.motifs import MOTIFS
 from app.core.features.reach import reach_columns
 from app.core.features.standing import standing_columns
+from app.core.features.structure import EGONET, MUTUAL
 from app.core.types import Plain
 
 # A wide feature file would otherwise multiply into thousands of columns.
@@ -82,6 +84,13 @@ class Layout:
         self.first_label = len(self.columns)
         self.columns += reach_columns(self.directed, self.structure) * ("labels" in state["groups"])
         self.labelled = len(self.columns) > self.first_label
+
+        # What a node does and is, as against where it stands.
+        placed = {*self.own[len(self.local) :], *EGONET, *MOTIFS, MUTUAL}
+        self.conduct = [
+            place < self.first_spread and column not in placed
+            for place, column in enumerate(self.columns)
+        ]
 
     def width(self, spread: Spread) -> int:
         return self.detail_width if spread.in_detail else self.shared_width

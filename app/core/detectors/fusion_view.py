@@ -64,7 +64,10 @@ class FusionView(View):
                 rows[places, self.layout.first_label :] = self._reach(
                     nodes[places], labels, (visible, counts - lost), Known(visible, -1)
                 )
-        return rows, nodes
+        if not (self.layout.recipe["weighted"] or self.layout.recipe["time_unit"]):
+            return rows, nodes
+        copied, copies = self._uprooted(rows, known.labels[nodes], seed)
+        return np.vstack([rows, copies]), np.append(nodes, nodes[copied])
 
     def oddness(self, nodes: Nodes) -> Floats:
         assert isinstance(self._telling, Oddness)
@@ -74,6 +77,19 @@ class FusionView(View):
         if isinstance(self._telling, Stories):
             return self._telling.pooled(contributions)
         return contributions
+
+    def _uprooted(self, rows: Array, labels: Array, seed: int) -> tuple[Array, Array]:
+        """Illicit rows whose conduct no licit one matches, again, in licit surroundings.
+
+        A newly opened account has no ties yet. Without these rows, the trees would need bad
+        company as well as bad conduct before they suspected it.
+        """
+        licit, illicit = (np.flatnonzero(labels == label) for label in (0, 1))
+        conduct = rows[:, self.layout.conduct]
+        lowest, highest = (extreme.reduce(conduct[licit]) for extreme in (np.fmin, np.fmax))
+        copied = illicit[((conduct[illicit] < lowest) | (conduct[illicit] > highest)).any(axis=1)]
+        hosts = np.random.default_rng(seed).choice(licit, len(copied))
+        return copied, np.where(self.layout.conduct, rows[copied], rows[hosts])
 
     def describe(
         self, node: int, column: int, value: float, typical: float, known: Known

@@ -52,8 +52,8 @@ TIED = [
     ),
     Column("licit_ties", "number of known licit close ties", "count", "linked"),
     Column("illicit_share_ties", "illicit share of its labelled close ties", "share", "linked"),
-    Column("illicit_share_strong", "illicit share of its ties, by strength", "share", "linked"),
-    Column("illicit_share_alike", "illicit share of its ties, by overlap", "share", "linked"),
+    Column("illicit_share_strong", "illicit share of its strongest ties", "share", "linked"),
+    Column("illicit_share_alike", "illicit share of its closest ties", "share", "linked"),
 ]
 
 

@@ -15,13 +15,10 @@ DEGREE = Column(
     shared=True,
     grows=True,
 )
-DIRECTED_DEGREES = [
-    DEGREE.on("in"),
-    DEGREE.on("out"),
-    Column(
-        "mutual_degree", "number of accounts that both paid it and were paid", "count", "mutual"
-    ),
-]
+MUTUAL = Column(
+    "mutual_degree", "number of accounts that both paid it and were paid", "count", "mutual"
+)
+DIRECTED_DEGREES = [DEGREE.on("in"), DEGREE.on("out"), MUTUAL]
 EGONET = [
     Column(
         "triangles",

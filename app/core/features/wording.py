@@ -20,6 +20,8 @@ def sentence(column: Column, value: float, typical: float, recipe: Plain | None 
         text = column.says.replace("{value}", shown)
         if shown == "1":
             text = re.sub(r"\b1 ((?:short )?[a-z]+)s\b", r"1 \1", text)
+    elif isnan(value) and column.behind != "nobody":
+        text = f"has no {column.name}"
     else:
         text = f"{column.name} is {shown}"
     return f"{text}; typical is {usual}"
