@@ -1,5 +1,7 @@
 """Training with LightGBM. Only arrays are kept, so scoring needs neither it nor its version."""
 
+from operator import itemgetter
+
 import lightgbm
 import numpy as np
 
@@ -8,8 +10,9 @@ from app.core.trees import COLUMN, IF_MISSING, LEFT, RIGHT, THRESHOLD, VALUE
 from app.core.types import Array, Nodes, Plain
 
 STOPPING_SHARE = 0.1
-# With fewer of the rarer class to judge by, stopping early is guesswork that costs training rows.
+# With fewer of the rarer class to judge by, stopping early is guesswork.
 FEWEST_TO_STOP_BY = 50
+PROBE_FOLDS = 3
 PROBE_STRIDE = 4  # one step of the probe is this many of the real fit
 FASTEST_PROBED = 0.1  # a higher learning rate comes with few trees, and would upset the probe
 BINNED_BY = 1500  # rows of each class
@@ -49,30 +52,42 @@ def boost(
     data = bins.create_valid(rows, labels, params=parameters)
     trees = settings.trees
     can_probe = settings.learning_rate <= FASTEST_PROBED and trees >= PROBE_STRIDE
-    if settings.patience and can_probe and rarer * STOPPING_SHARE >= FEWEST_TO_STOP_BY:
-        place = np.unique(nodes, return_inverse=True)[1]
-        aside = (random.random(len(nodes)) < STOPPING_SHARE)[place]
-        trees = min(trees, _enough_trees(data, aside, parameters, settings))
+    if settings.patience and can_probe and rarer >= FEWEST_TO_STOP_BY:
+        lot = random.random(len(nodes))[np.unique(nodes, return_inverse=True)[1]]
+        if rarer * STOPPING_SHARE >= FEWEST_TO_STOP_BY:
+            asides, variants = [lot < STOPPING_SHARE], [parameters]
+        else:
+            # Few examples: judge by all of them in turn, and see if random splits overfit less.
+            asides = [(lot * PROBE_FOLDS).astype(int) == fold for fold in range(PROBE_FOLDS)]
+            variants = [parameters, parameters | {"extra_trees": True}]
+        _, enough, parameters = min(
+            ((*_probe(data, asides, variant, settings), variant) for variant in variants),
+            key=itemgetter(0),
+        )
+        trees = min(trees, enough)
     return [
         flattened(lightgbm.train(parameters | {"feature_contri": used.tolist()}, data, trees))
         for used in uses.astype(float)
     ]
 
 
-def _enough_trees(
-    data: lightgbm.Dataset, aside: Array, parameters: Plain, settings: Boosting
-) -> int:
-    """Stop a quick probe early, so that the real fit can learn from the rows set aside too."""
-    taught, judged = (data.subset(np.flatnonzero(part).tolist()) for part in (~aside, aside))
-    probe = lightgbm.train(
+def _probe(
+    data: lightgbm.Dataset, asides: list[Array], parameters: Plain, settings: Boosting
+) -> tuple[float, int]:
+    """A quick fit's least loss on the rows set aside, and the trees that the real one needs.
+
+    Stopping a probe early lets the real fit learn from those rows too.
+    """
+    history: Plain = lightgbm.cv(
         parameters | {"learning_rate": PROBE_STRIDE * settings.learning_rate},
-        taught,
+        data,
         settings.trees // PROBE_STRIDE,
-        valid_sets=[judged],
+        folds=[(np.flatnonzero(~aside), np.flatnonzero(aside)) for aside in asides],
         callbacks=[lightgbm.early_stopping(settings.patience // PROBE_STRIDE + 1, verbose=False)],
     )
+    losses = history["valid binary_logloss-mean"]
     # Smaller steps and more rows both put off overfitting.
-    return (PROBE_STRIDE + 1) * probe.best_iteration
+    return min(losses), (PROBE_STRIDE + 1) * (int(np.argmin(losses)) + 1)
 
 
 def flattened(booster: lightgbm.Booster) -> Plain:
