@@ -1,7 +1,5 @@
 """Training with LightGBM. Only arrays are kept, so scoring needs neither it nor its version."""
 
-from operator import itemgetter
-
 import lightgbm
 import numpy as np
 
@@ -12,6 +10,7 @@ from app.core.types import Array, Nodes, Plain
 STOPPING_SHARE = 0.1
 # With fewer of the rarer class to judge by, stopping early is guesswork.
 FEWEST_TO_STOP_BY = 50
+CLEAR_WIN = 0.99
 PROBE_FOLDS = 3
 PROBE_STRIDE = 4  # one step of the probe is this many of the real fit
 FASTEST_PROBED = 0.1  # a higher learning rate comes with few trees, and would upset the probe
@@ -55,15 +54,16 @@ def boost(
     if settings.patience and can_probe and rarer >= FEWEST_TO_STOP_BY:
         lot = random.random(len(nodes))[np.unique(nodes, return_inverse=True)[1]]
         if rarer * STOPPING_SHARE >= FEWEST_TO_STOP_BY:
-            asides, variants = [lot < STOPPING_SHARE], [parameters]
+            enough = _probe(data, [lot < STOPPING_SHARE], parameters, settings)[1]
         else:
-            # Few examples: judge by all of them in turn, and see if random splits overfit less.
+            # Few examples: judge by all of them in turn. Splits at random thresholds overfit less
+            # and learn more slowly, so they get more trees, unless the best splits clearly win.
             asides = [(lot * PROBE_FOLDS).astype(int) == fold for fold in range(PROBE_FOLDS)]
-            variants = [parameters, parameters | {"extra_trees": True}]
-        _, enough, parameters = min(
-            ((*_probe(data, asides, variant, settings), variant) for variant in variants),
-            key=itemgetter(0),
-        )
+            at_random = parameters | {"extra_trees": True}
+            loss, enough = _probe(data, asides, parameters, settings)
+            loss_at_random, enough_at_random = _probe(data, asides, at_random, settings)
+            if loss > CLEAR_WIN * loss_at_random:
+                parameters, enough = at_random, 2 * enough_at_random
         trees = min(trees, enough)
     return [
         flattened(lightgbm.train(parameters | {"feature_contri": used.tolist()}, data, trees))
