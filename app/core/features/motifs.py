@@ -8,6 +8,7 @@ import numpy as np
 from app.core.compiled import kernel
 from app.core.features.columns import Column
 from app.core.graph import Graph
+from app.core.prefetch import prefetch
 from app.core.types import Array, Floats, Nodes, Offsets
 
 MOST_STEPS = 1024  # second steps from one node, in each direction
@@ -57,6 +58,8 @@ MOTIFS = [
 ]
 # After the columns: where the scatter ends, where the gather starts, and one cycle's members.
 SINK, ORIGIN, MEMBERS = 5, 6, 7
+# For each account met: the routes out to it, the routes back from it, and the last of those.
+OUT, BACK, ROUTE = range(3)
 
 
 def pair_counts(graph: Graph) -> tuple[Offsets, Offsets]:
@@ -71,20 +74,21 @@ def motifs(graph: Graph, nodes: Nodes) -> Floats:
     values = np.full((len(nodes), MEMBERS + 3), np.nan)
     pairs = (graph.out_start, graph.target, graph.in_start, graph.in_source, graph.in_pair)
     rows = (graph.row_start, graph.time, graph.weight, graph.count)
-    scratch = np.full((SLOTS, 5), -1), np.empty((2 * MOST_STEPS, 3), np.int64)
+    scratch = (
+        np.full(SLOTS, -1),
+        np.empty((SLOTS, 3), np.int16),
+        np.empty((2 * MOST_STEPS, 3), np.int64),
+    )
     _motifs(nodes, *pair_counts(graph), *pairs, *rows, *scratch, np.empty(4, np.int64), values)
     return values
 
 
 @kernel
-def _slot(table: Array, place: int, node: int) -> int:
-    """The node's row in a hash table of (owner, node, routes out, routes back, last route back)."""
-    slot = (node * 2654435761 >> 12) & (SLOTS - 1)
-    while table[slot, 0] == place and table[slot, 1] != node:
+def _slot(keys: Offsets, key: int) -> int:
+    """The key's place in a hash table, or a free one. Its high half tells stale keys apart."""
+    slot = (key * 2654435761 >> 12) & (SLOTS - 1)
+    while keys[slot] != key and keys[slot] >> 32 == key >> 32:
         slot = (slot + 1) & (SLOTS - 1)
-    if table[slot, 0] != place:
-        table[slot, 0], table[slot, 1], table[slot, 4] = place, node, -1
-        table[slot, 2] = table[slot, 3] = 0
     return slot
 
 
@@ -102,7 +106,8 @@ def _motifs(
     time: Floats,
     weight: Floats,
     count: Floats,
-    table: Array,
+    keys: Offsets,
+    met: Array,
     routes: Array,
     cycle: Offsets,
     values: Floats,
@@ -115,6 +120,7 @@ def _motifs(
         found = 0
         for last in range(in_start[node], in_start[node + 1] if paid[node] <= MOST_STEPS else 0):
             payer = in_source[last]
+            prefetch(in_source, in_start[in_source[min(last + 2, len(in_source) - 1)]])
             if payer == node:
                 continue
             onward = paid[payer] if paid[payer] <= min(QUIET, MOST_STEPS // paid[node]) else 0
@@ -123,15 +129,23 @@ def _motifs(
                 far = in_source[link] if step >= 0 else payer
                 if step >= 0 and far in (node, payer):
                     continue
-                entry = table[_slot(table, place, far)]
-                routes[found, 0], routes[found, 1], routes[found, 2] = last, link, entry[4]
-                entry[3], entry[4], found = entry[3] + (step >= 0), found, found + 1
-                if entry[3] > max(out[4], 1.0):
-                    out[4], out[ORIGIN] = entry[3], far
+                slot = _slot(keys, place << 32 | far)
+                if keys[slot] != place << 32 | far:
+                    keys[slot], met[slot, OUT], met[slot, BACK] = place << 32 | far, 0, 0
+                    met[slot, ROUTE] = -1
+                routes[found, 0], routes[found, 1], routes[found, 2] = last, link, met[slot, ROUTE]
+                met[slot, BACK], met[slot, ROUTE], found = (
+                    met[slot, BACK] + (step >= 0),
+                    found,
+                    found + 1,
+                )
+                if met[slot, BACK] > max(out[4], 1.0):
+                    out[4], out[ORIGIN] = met[slot, BACK], far
 
         checked = 0
         for first in range(out_start[node], out_start[node + 1] if pays[node] <= MOST_STEPS else 0):
             payee = target[first]
+            prefetch(target, out_start[target[min(first + 2, len(target) - 1)]])
             if payee == node:
                 continue
             onward = pays[payee] if pays[payee] <= min(QUIET, MOST_STEPS // pays[node]) else 0
@@ -139,11 +153,14 @@ def _motifs(
                 far = target[out_start[payee] + step] if step >= 0 else payee
                 if step >= 0 and far in (node, payee):
                     continue
-                entry = table[_slot(table, place, far)]
-                entry[2] += step >= 0
-                if entry[2] > max(out[3], 1.0):
-                    out[3], out[SINK] = entry[2], far
-                route = entry[4]
+                slot = _slot(keys, place << 32 | far)
+                if keys[slot] != place << 32 | far:
+                    keys[slot], met[slot, OUT], met[slot, BACK] = place << 32 | far, 0, 0
+                    met[slot, ROUTE] = -1
+                met[slot, OUT] += step >= 0
+                if met[slot, OUT] > max(out[3], 1.0):
+                    out[3], out[SINK] = met[slot, OUT], far
+                route = met[slot, ROUTE]
                 while route >= 0 and checked < MOST_CYCLES:
                     last, link, route = routes[route, 0], routes[route, 1], routes[route, 2]
                     if link >= 0 and (step < 0 or in_source[last] == payee):

@@ -8,7 +8,10 @@ from app.core.adjacency import neighbours
 from app.core.compiled import in_chunks, kernel
 from app.core.features.columns import Side
 from app.core.graph import Graph
+from app.core.prefetch import prefetch
 from app.core.types import Array, Floats, Nodes, Offsets
+
+AHEAD = 6  # links between asking for a row and reading it
 
 
 class Links(NamedTuple):
@@ -89,22 +92,27 @@ def _summarise(
     highests: Array,
     lowests: Array,
 ) -> None:
+    width = totals.shape[1]
     for place in range(first, stop):
         node = nodes[place]
-        total, count, highest, lowest = (
-            totals[place],
-            counts[place],
-            highests[place],
-            lowests[place],
-        )
         for link in range(start[node], start[node + 1]):
-            weight = np.float64(weights[link]) if len(weights) else 1.0
-            if other[link] != node and weight:
-                row = values[other[link]]
-                # No branches, so that the loop is vectorised.
-                for column in range(len(total)):
-                    value = row[column]
-                    total[column] += weight * value if value == value else 0.0
-                    count[column] += weight if value == value else 0.0
-                    highest[column] = value if value > highest[column] else highest[column]
-                    lowest[column] = value if value < lowest[column] else lowest[column]
+            ahead = other[min(link + AHEAD, len(other) - 1)] * values.shape[1]
+            for column in range(0, width, 16):
+                prefetch(values, ahead + column)
+            near, weight = other[link], np.float64(weights[link]) if len(weights) else 1.0
+            if near == node or not weight:
+                continue
+            # Short loops without branches, so that they are vectorised.
+            for column in range(width):
+                value = np.float64(values[near, column])
+                present = weight if value == value else 0.0
+                totals[place, column] += weight * (value if value == value else 0.0)
+                counts[place, column] += present
+            for column in range(width):
+                own, highest, lowest = (
+                    values[near, column],
+                    highests[place, column],
+                    lowests[place, column],
+                )
+                highests[place, column] = own if own > highest else highest
+                lowests[place, column] = own if own < lowest else lowest
