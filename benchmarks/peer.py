@@ -12,7 +12,7 @@ _ENVIRONMENTS = _HERE.parent / ".peers"
 # MLServer's pins do not fit beside the others.
 _PACKAGES = {
     "graphs": "graphspot==0.1.0 igraph==1.0.0 networkit==11.3 pandas polars snapml==1.17.2",
-    "mlserver": "mlserver==1.7.0 mlserver-sklearn==1.7.1",
+    "mlserver": "mlserver==1.7.0 mlserver-sklearn==1.7.1 uvloop==0.21.0",
 }
 
 

@@ -1,7 +1,9 @@
 """The scoring call: throughput beside MLServer, latency with new transfers, and the start."""
 
 import json
+import os
 import re
+import signal
 import socket
 import subprocess
 import time
@@ -118,7 +120,7 @@ def mlserver(folder: Path, workers: int) -> float:
             return httpx.post(url, json=body, trust_env=False).is_success
         return False
 
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
     with subprocess.Popen(
         [program("mlserver", "mlserver"), "start", "."], cwd=folder, **quiet
     ) as process:
@@ -126,4 +128,4 @@ def mlserver(folder: Path, workers: int) -> float:
             eventually(answers, 60)
             return wrk(folder, url, body)[0]
         finally:
-            process.terminate()
+            os.killpg(process.pid, signal.SIGKILL)  # it can hang when asked to stop

@@ -39,6 +39,7 @@ def create_app(service: Service) -> FastAPI:
         description=_DESCRIPTION,
         openapi_tags=[{"name": tag} for tag in _TAGS],
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # spans would hold URLs
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
         generate_unique_id_function=lambda route: route.name,
     )

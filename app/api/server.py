@@ -1,5 +1,6 @@
 """Runs the application on a socket."""
 
+import gc
 import logging
 import socket
 import threading
@@ -35,7 +36,9 @@ def serve(service: Service, listener: socket.socket) -> None:
         log_level="warning",
         timeout_graceful_shutdown=5,
         ws="none",
+        server_header=False,
     )
+    gc.freeze()  # or each full collection would pause calls to walk all the imported modules
     uvicorn.Server(config).run([listener])
 
 

@@ -2,8 +2,10 @@
 
 import errno
 import sqlite3
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,6 +44,7 @@ class Database:
             json_serializer=lambda value: to_json(value, inf_nan_mode="null").decode(),
             json_deserializer=from_json,
         )
+        self._reading = threading.Lock()
         if self.embedded:
             sa.event.listen(self.engine, "connect", _configure_sqlite)
 
@@ -68,6 +71,29 @@ class Database:
 
     def row(self, query: sa.Executable, **parameters: Any) -> Any:
         return next(iter(self.rows(query, **parameters)), None)
+
+    def look_up(self, query: sa.Select[Any] | sa.CompoundSelect[Any]) -> Callable[[str], Any]:
+        """A function from the query's `:key` to its first row, for what every scoring call reads.
+
+        On SQLite it goes straight to the driver: SQLAlchemy would take ten times the query's time.
+        """
+        if not self.embedded:
+            return lambda key: self.row(query, key=key)
+        compiled = query.compile(dialect=sqlite.dialect(paramstyle="named"))
+        sql, constants = str(compiled), compiled.construct_params({"key": ""})
+
+        def first_row(key: str) -> Any:
+            with self._reading:
+                rows = self._reader.execute(sql, constants | {"key": key}).fetchall()
+            return rows[0] if rows else None
+
+        return first_row
+
+    @cached_property
+    def _reader(self) -> Any:
+        connection = self.engine.raw_connection()
+        connection.detach()
+        return connection.dbapi_connection
 
     def page(self, query: sa.Select[Any], offset: int, limit: int) -> Page:
         count = sa.select(sa.func.count()).select_from(query.order_by(None).subquery())

@@ -7,13 +7,14 @@ from app.store.database import Database
 from app.store.tables import api_keys, now
 
 _HOLDER = sa.select(api_keys.c.name, api_keys.c.role).where(
-    api_keys.c.digest == sa.bindparam("digest"), api_keys.c.revoked_at.is_(None)
+    api_keys.c.digest == sa.bindparam("key"), api_keys.c.revoked_at.is_(None)
 )
 
 
 class Keys:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._holder = database.look_up(_HOLDER)
 
     def add(self, name: str, role: str, digest: str, *, replace: bool = False) -> bool:
         """False if the name is taken. `replace` swaps in a new key, but revives no revoked one."""
@@ -28,7 +29,7 @@ class Keys:
         )
 
     def holder(self, digest: str) -> tuple[str, str] | None:
-        return self._database.row(_HOLDER, digest=digest)
+        return self._holder(digest)
 
     def all(self) -> list[Plain]:
         shown = (column for column in api_keys.c if column is not api_keys.c.digest)

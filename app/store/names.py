@@ -7,7 +7,7 @@ from app.store import audit
 from app.store.database import Database, Page
 from app.store.tables import names, resources
 
-_REFERENCE = sa.bindparam("reference", type_=sa.String)
+_REFERENCE = sa.bindparam("key", type_=sa.String)
 _RESOLVE = sa.union_all(
     sa.select(names.c.model_id).where(names.c.name == _REFERENCE),
     sa.select(resources.c.id).where(resources.c.id == _REFERENCE, resources.c.kind == "models"),
@@ -17,10 +17,11 @@ _RESOLVE = sa.union_all(
 class Names:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._resolve = database.look_up(_RESOLVE)
 
     def resolve(self, reference: str) -> str | None:
         """The id of the model that has this name or id."""
-        row = self._database.row(_RESOLVE, reference=reference)
+        row = self._resolve(reference)
         return row and row[0]
 
     def of(self, model_id: str) -> list[str]:
