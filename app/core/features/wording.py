@@ -21,7 +21,7 @@ def sentence(column: Column, value: float, typical: float, recipe: Plain | None 
         if shown == "1":
             text = re.sub(r"\b1 ((?:short )?[a-z]+)s\b", r"1 \1", text)
     elif isnan(value) and column.behind != "nobody":
-        text = f"has no {column.name}"
+        text = f"{column.name} does not apply"
     else:
         text = f"{column.name} is {shown}"
     return f"{text}; typical is {usual}"

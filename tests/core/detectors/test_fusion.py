@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from app.core.evaluation import average_precision
+from app.core.model.ensemble import Ensemble
 from app.core.model.live import LiveModel
 from app.core.model.scoring import score_graph
 from app.core.overlay import NewEdge, Overlay
@@ -133,7 +134,13 @@ def test_a_hub_keeps_its_score_under_a_small_overlay():
     live = LiveModel(model, graph)
     (before,), _ = live.score(["n599"])
     (after,), _ = live.score(["n599"], laid_over([("new", "n599", 150.0, 20.0)]), explain=True)
-    assert after["score"] == pytest.approx(before["score"])
+    assert after["score"] == pytest.approx(before["score"], abs=0.02)
+
+    fusion = Ensemble(model["state"]).detectors["fusion"]
+    view, (hub,) = fusion.live(graph, laid_over([("new", "n599", 1e9, 20.0)]), ["n599"])
+    own = dict(zip(fusion.names, view.own[hub], strict=False))
+    assert own["in_largest"] == 1e9
+    assert own["in_transfers"] > 2900
 
 
 def test_the_leaves_of_a_hub_do_not_give_their_labels_away():

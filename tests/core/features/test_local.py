@@ -172,7 +172,7 @@ def test_a_recipe_gives_its_columns_on_a_plainer_graph():
         ("in_degree", 1, 3, "received money from 1 account; typical is 3"),
         ("in_total", 1234567.8, 0.25, "total received is 1,234,568; typical is 0.25"),
         ("in_mean", 1.2341, 1.2342, "mean amount received is 1.2341; typical is 1.2342"),
-        ("in_mean", np.nan, 5, "has no mean amount received; typical is 5"),
+        ("in_mean", np.nan, 5, "mean amount received does not apply; typical is 5"),
         ("sent_share", 0.5, 0.125, "share of the turnover that was sent is 50%; typical is 12.5%"),
         (
             "in_gap",
