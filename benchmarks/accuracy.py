@@ -20,7 +20,7 @@ SEEDS = {"elliptic_step30": 4, "ethereum": 4}
 WITHOUT_LABEL_FEATURES = {"feature_groups": [g for g in get_args(FeatureGroup) if g != "labels"]}
 QUICK = {
     "evaluation": {"kind": "none"},
-    "options": {"trees": 60, "feature_groups": ["flow", "timing", "neighbourhood"]},
+    "options": {"trees": 40, "feature_groups": ["flow", "neighbourhood"]},
 }
 
 

@@ -16,9 +16,10 @@ class Metrics:
     def __init__(self, service: Service) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
-        here = {"namespace": "oddnodes", "registry": self.registry}
-        counter, gauge = partial(Counter, **here), partial(Gauge, **here)
-        self._requests = partial(Histogram, **here)(
+        counter = partial(Counter, namespace="oddnodes", registry=self.registry)
+        gauge = partial(Gauge, namespace="oddnodes", registry=self.registry)
+        histogram = partial(Histogram, namespace="oddnodes", registry=self.registry)
+        self._requests = histogram(
             "request_seconds", "Time to answer.", ["method", "route", "status"], buckets=_SECONDS
         )
         self.scored = counter("scored_nodes", "Nodes scored by scoring calls.")

@@ -18,7 +18,7 @@ _FILES = {
 
 
 def examples(**bodies: Plain) -> Any:
-    named = {name.replace("_", " "): {"value": body} for name, body in bodies.items()}
+    named: Plain = {name.replace("_", " "): {"value": body} for name, body in bodies.items()}
     return Body(openapi_examples=named)
 
 

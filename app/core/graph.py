@@ -71,4 +71,5 @@ class Graph:
 
     @classmethod
     def from_plain(cls, parts: Plain) -> "Graph":
-        return cls(**parts | {"ids": NodeIds(**parts["ids"])})
+        parts = parts | {"ids": NodeIds(**parts["ids"])}
+        return cls(**parts)

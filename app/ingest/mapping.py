@@ -3,7 +3,9 @@
 import json
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
+
+from app.core.options import Options
 
 Text = Annotated[str, Field(min_length=1, max_length=1000, coerce_numbers_to_str=True)]
 Rate = Annotated[float, Field(gt=0, le=1e15)]
@@ -13,10 +15,8 @@ def _optional(description: str) -> Any:
     return Field(default=None, description=description)
 
 
-class Mapping(BaseModel):
+class Mapping(Options):
     """Columns are given by name or 1-based position; `none` says that there is no such column."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     directed: bool | None = _optional(
         "Whether edges have a direction. Default: as in the base graph or the GML or GraphML "

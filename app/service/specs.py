@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     StrictBool,
     StringConstraints,
@@ -17,6 +15,7 @@ from pydantic import (
 
 from app.core.change.options import ComparisonOptions, Period
 from app.core.model.recipe import BaseRecipe, recipe_union
+from app.core.options import Options
 from app.core.synthetic.options import ExperimentOptions
 from app.ingest.mapping import Mapping
 
@@ -48,10 +47,6 @@ NodeId = Annotated[
 FeatureValue = float | str | None
 
 
-class Spec(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
 class GraphSpec(Mapping):
     base: Reference | None = Field(
         None,
@@ -60,7 +55,7 @@ class GraphSpec(Mapping):
     )
 
 
-class ModelTarget(Spec):
+class ModelTarget(Options):
     graph_id: Reference = Field(description="The graph to fit.")
     name: Name | None = Field(None, description="A free name, to stand for the model's id.")
 
@@ -77,11 +72,11 @@ def parse_model_spec(fields: dict[str, Any]) -> ModelSpec:
     return TypeAdapter(ModelSpec).validate_python(fields)
 
 
-class NameSpec(Spec):
+class NameSpec(Options):
     model_id: Reference = Field(description="The id, or another name, of a ready model.")
 
 
-class EdgeSpec(Spec):
+class EdgeSpec(Options):
     source: NodeId
     target: NodeId
     weight: float | None = Field(
@@ -92,7 +87,7 @@ class EdgeSpec(Spec):
     )
 
 
-class ScoreSpec(Spec):
+class ScoreSpec(Options):
     nodes: list[NodeId] = Field(max_length=MOST_ROWS, description="The nodes to score.")
     explain: StrictBool = Field(False, description="Give each score its reasons.")
     edges: list[EdgeSpec] = Field(
@@ -107,7 +102,7 @@ class ScoreSpec(Spec):
     )
 
 
-class ScoringSpec(Spec):
+class ScoringSpec(Options):
     model_id: Reference = Field(description="The id or name of the frozen model.")
     graph_id: Reference = Field(description="The graph to score. Its labels feed only the metrics.")
 

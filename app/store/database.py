@@ -80,7 +80,7 @@ class Database:
         if not self.embedded:
             return lambda key: self.row(query, key=key)
         compiled = query.compile(dialect=sqlite.dialect(paramstyle="named"))
-        sql, constants = str(compiled), compiled.construct_params({"key": ""})
+        sql, constants = str(compiled), dict(compiled.construct_params({"key": ""}))
 
         def first_row(key: str) -> Any:
             with self._reading:

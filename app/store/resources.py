@@ -110,7 +110,7 @@ class Resources:
             if status != "ready":
                 transaction.execute(sa.delete(names).filter_by(model_id=resource.id))
                 transaction.execute(sa.delete(trials).filter_by(experiment_id=resource.id))
-            result = {part: values[part] for part in ("files", "error") if part in values}
+            result: Plain = {part: values[part] for part in ("files", "error") if part in values}
             audit.append(transaction, audit.entry(key, status, resource.id, result))
         return True
 

@@ -2,7 +2,9 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from app.core.options import Options
 
 Measure = Literal[
     "degree",
@@ -27,10 +29,6 @@ RANKINGS: tuple[Ranking, ...] = get_args(Ranking)
 
 CalendarPeriod = Literal["day", "week", "month", "quarter", "year"]
 Period = CalendarPeriod | Annotated[float, Field(gt=0, le=1e18, allow_inf_nan=False, strict=True)]
-
-
-class Options(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class RankingOptions(Options):

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from app.core.detectors.options import Options
+from app.core.options import Options
 
 FeatureGroup = Literal["structure", "flow", "timing", "motifs", "neighbourhood", "labels"]
 

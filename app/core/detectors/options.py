@@ -2,15 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from app.core.options import Options
 
 Classifier = Literal["lightgbm", "naive_bayes", "none"]
 Law = Literal["density", "weight", "eigenvalue"]
 Member = Literal["gloda", "dnoda", "cna", "oddball"]
-
-
-class Options(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class ProjectionOptions(Options):

@@ -10,8 +10,8 @@ from app.core.detectors.options import (
     GlodaOptions,
     HybridOptions,
     OddballOptions,
-    Options,
 )
+from app.core.options import Options
 
 if TYPE_CHECKING:
     from app.core.detectors.contract import Detector

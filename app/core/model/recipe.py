@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Discriminator, Field, Tag, TypeAdapter, create_model
 
-from app.core.detectors.options import Options
 from app.core.detectors.registry import DEFAULT_DETECTOR, DETECTORS, PRESETS
+from app.core.options import Options
 
 
 class CrossValidation(Options):

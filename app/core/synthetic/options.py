@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from app.core.change.options import Options, RankingOptions
+from app.core.change.options import RankingOptions
+from app.core.options import Options
 
 Scenario = Literal["nodes", "links", "intermediaries", "mixed", "typologies"]
 
