@@ -45,7 +45,7 @@ def run_task(service: Service, resource_id: str, task: int, show: Progress = no_
         resource = resources.find(id=resource_id)
         if resource is None or resource.finished:
             return
-        progress(0, "starting")
+        resources.advance(resource_id, 0, resource.stage if resource.progress else "starting")
         run = import_module(f"app.service.{resource.kind}").run
         if outcome := run(service, resource, task, progress):
             resources.finish(resource, "ready", WORKER, progress=1, **outcome._asdict())

@@ -7,7 +7,7 @@ import pytest
 from tests.postgres import postgres_url
 from tests.servers import Process, Server, eventually, run_command
 
-EXPERIMENT = {"scenario": "mixed", "trials": 160, "seed": 5}
+EXPERIMENT = {"scenario": "mixed", "trials": 320, "seed": 5}
 
 
 @pytest.fixture(scope="module")

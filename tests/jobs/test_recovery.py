@@ -8,7 +8,7 @@ import pytest
 from tests.api.problems import detail_of
 from tests.servers import Server, eventually, run_command
 
-EXPERIMENT = {"scenario": "mixed", "trials": 96, "seed": 3}
+EXPERIMENT = {"scenario": "mixed", "trials": 160, "seed": 3}
 
 
 @pytest.fixture(scope="module")
