@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help is instant."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -22,6 +23,8 @@ cli.add_typer(keys, name="keys")
 
 
 def main() -> None:
+    # By default OpenMP's threads spin so long that two fits at once are each 30 times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     try:
         cli()
     except OddnodesError as error:

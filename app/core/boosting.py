@@ -41,6 +41,7 @@ def boost(
         "enable_bundle": False,
         "force_col_wise": True,
         "deterministic": True,
+        "num_threads": settings.threads,
         "seed": seed,
         "verbosity": -1,
     }

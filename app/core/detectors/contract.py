@@ -82,6 +82,7 @@ class Boosting:
     l2: float = 1.0
     bins: int = 63
     patience: int = 40  # 0 turns early stopping off
+    threads: int = 0  # 0 for all cores
 
 
 class Detector(ABC):

@@ -1,11 +1,16 @@
 """One detector with its classifiers: the whole of most models, or one member of a hybrid."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import count
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
 from app.core import classifiers
+from app.core.compiled import THREADS
 from app.core.detectors.contract import Boosting, Detector, Rows, View
 from app.core.model.folds import Folds
 from app.core.model.table import NULL
@@ -15,6 +20,7 @@ CHUNK = 8192
 # What one fit may learn from.
 MOST_NODES = 200_000
 MOST_CELLS = 60_000_000
+MOST_FITS_ABREAST = 5  # each holds its rows in memory
 
 
 class Training(NamedTuple):
@@ -46,19 +52,26 @@ def train_fits(
     view: Rows, folds: Folds, training: Training, progress: Progress = no_progress
 ) -> list[Plain]:
     """For each fold, a classifier on all columns, and one without the label columns if any."""
-    fits = []
-    for fold in range(folds.count):
-        progress(fold / folds.count, "training")
-        nodes, offset = _sample(folds.known[fold].labels, training)
-        rows, nodes = view.training_inputs(nodes, folds.known[fold], training.seed)
+    # Folds side by side beat LightGBM's own threads, which spin whenever they must share a core.
+    abreast = min(THREADS, folds.count, MOST_FITS_ABREAST)
+    boosting = training.boosting if abreast == 1 else replace(training.boosting, threads=1)
+    making_rows, started = Lock(), count()
+
+    def train(fold: int) -> Plain:
+        with making_rows:
+            progress(next(started) / folds.count, "training")
+            nodes, offset = _sample(folds.known[fold].labels, training)
+            rows, nodes = view.training_inputs(nodes, folds.known[fold], training.seed)
         uses = np.ones((2 if training.label_columns else 1, rows.shape[1]), bool)
         uses[-1, training.label_columns] = False
-        taught = (folds.labels[nodes], nodes, training.boosting, training.seed + fold, uses)
+        taught = (folds.labels[nodes], nodes, boosting, training.seed + fold, uses)
         trained = classifiers.train(training.classifier, rows, *taught)
         for state in trained:
             state["offset"] += offset
-        fits.append(dict(zip(("full", "label_free"), trained, strict=False)))
-    return fits
+        return dict(zip(("full", "label_free"), trained, strict=False))
+
+    with ThreadPoolExecutor(abreast) as pool:
+        return list(pool.map(train, range(folds.count)))
 
 
 def _sample(known: Array, training: Training) -> tuple[Nodes, float]:
