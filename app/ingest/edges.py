@@ -1,7 +1,9 @@
 """An edge list to arrays of rows."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,7 @@ from app.ingest.mapping import Mapping
 from app.ingest.numbering import Numbering
 from app.ingest.source import Source
 from app.ingest.spreadsheet import unguard
-from app.ingest.table import Table, as_text
+from app.ingest.table import Blocks, Table, as_text
 from app.ingest.times import TimeReader
 
 EXPORT_HEADER = ["source", "target", "weight", "count"]
@@ -71,12 +73,15 @@ def read_edges(
     kinds = {"source": np.int32, "target": np.int32, "weight": np.float64, "count": np.float64}
     parts = {role: Growing(table.expected_rows, kind) for role, kind in kinds.items()}
     _refuse_float_ids(table, columns["source"] + columns["target"])
-    done = 0
-    for block in table.blocks():
+
+    def number_ends(block: pl.DataFrame) -> None:
         if table.columns == EXPORT_HEADER and table.about.get("separator") == ",":
             block = block.with_columns(unguard(pl.nth(end)).name.keep() for end in (0, 1))
         for end in ("source", "target"):
             parts[end].extend(numbering.add_columns(table, block, columns[end]))
+
+    done = 0
+    for block in _alongside(number_ends, table.blocks()):
         if columns["weight"]:
             parts["weight"].extend(amounts.amounts(block))
         if columns["count"]:
@@ -107,6 +112,15 @@ def read_edges(
     if rows.count is not None and (rows.count == 1).all():
         rows.count = None
     return rows, read
+
+
+def _alongside(work: Callable[[pl.DataFrame], None], blocks: Blocks) -> Blocks:
+    """Each block, once another thread has done `work` on it while the next was being parsed."""
+    with ThreadPoolExecutor(1) as thread:
+        started = ((thread.submit(work, block), block) for block in blocks)
+        for (worked, block), _ in pairwise(chain(started, [None])):  # type: ignore[misc]
+            worked.result()
+            yield block
 
 
 def append_rows(source: Source, old: Rows, weighted: bool, new: Rows) -> Rows:
