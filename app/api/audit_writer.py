@@ -1,13 +1,13 @@
 """Commits the audit entries of concurrent calls together."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from app.core.types import Plain
 
 
 class AuditWriter:
-    def __init__(self, commit: Callable[[list[Plain]], None]) -> None:
+    def __init__(self, commit: Callable[[list[Plain]], Awaitable[None]]) -> None:
         self._commit = commit
         self._waiting: list[Plain] = []
         self._next: asyncio.Task[None] | None = None
@@ -23,4 +23,4 @@ class AuditWriter:
     async def _commit_waiting(self) -> None:
         async with self._one_at_a_time:
             entries, self._waiting, self._next = self._waiting, [], None
-            await asyncio.get_running_loop().run_in_executor(None, self._commit, entries)
+            await self._commit(entries)

@@ -74,4 +74,6 @@ def add_handlers(app: FastAPI) -> None:
     async def on_invalid_request(request: Request, error: RequestValidationError) -> Response:
         if isinstance(error.body, bytes):
             return problem(422, "Send the body as JSON, with `Content-Type: application/json`.")
+        if (fault := error.errors()[0])["type"] == "json_invalid":
+            return problem(422, f"The body is not valid JSON, at character {fault['loc'][-1]}.")
         return problem(422, describe_faults(error.errors()))

@@ -1,6 +1,7 @@
 """What the routes of one server share."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from fastapi import Request
@@ -8,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.api.audit_writer import AuditWriter
 from app.api.metrics import Metrics
+from app.core.types import Plain
 from app.service.context import Service
 
 Result = TypeVar("Result")
@@ -16,13 +18,13 @@ Result = TypeVar("Result")
 class ApiState:
     def __init__(self, service: Service) -> None:
         self.service = service
-        self.audit = AuditWriter(service.store.audit.record)
+        self.audit = AuditWriter(partial(self.briefly, _record))
         self.metrics = Metrics(service)
 
     async def briefly(self, use_case: Callable[..., Result], *arguments: Any) -> Result:
-        """Run a use case that reads a row or two.
+        """Run a use case that touches a few rows.
 
-        SQLite's readers never wait, and take less time than the hand-over to a thread would.
+        SQLite takes less time over that than the hand-over to a thread would.
         """
         if self.service.store.database.embedded:
             return use_case(self.service, *arguments)
@@ -30,6 +32,10 @@ class ApiState:
 
     async def in_thread(self, use_case: Callable[..., Result], *arguments: Any) -> Result:
         return await run_in_threadpool(use_case, self.service, *arguments)
+
+
+def _record(service: Service, entries: list[Plain]) -> None:
+    service.store.audit.record(entries)
 
 
 def state_of(request: Request) -> ApiState:
