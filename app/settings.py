@@ -31,7 +31,7 @@ class Settings(BaseSettings, Limits):
     api_key: SecretStr | None = None
     worker_id: str = Field("local", pattern=r"^[\w.-]{1,64}$")
     worker_processes: PositiveInt = 2
-    cache_bytes: PositiveInt = 8 * GIB
+    cache_bytes: PositiveInt = 16 * GIB
 
 
 def read_settings() -> Settings:

@@ -6,15 +6,17 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 import psutil
 
-from app.errors import LimitError, OddnodesError
+from app.errors import LimitError, OddnodesError, StorageError
 from app.service.context import Service
 from app.service.faults import as_caller_error
 from app.service.tasks import run_task, warm_up
 from app.settings import Settings
+from app.store.database import storage_errors
 from app.store.store import Store
 
 _SECONDS_BETWEEN_CHECKS = 0.1
@@ -106,6 +108,10 @@ def _error_of_task(service: Service, resource_id: str, task: int) -> OddnodesErr
     except MemoryError:
         return OddnodesError("The job ran out of memory. Run it on a worker that has more.")
     except Exception as error:
+        # A job that was cancelled or deleted trips over its missing files, which is no fault.
+        with suppress(StorageError), storage_errors():
+            if not service.store.resources.is_unfinished(resource_id):
+                return None
         return as_caller_error(error)
     return None
 

@@ -9,6 +9,7 @@ from app.errors import ConflictError, OddnodesError, StorageError
 from app.jobs.child import Child, ChildDiedError
 from app.service import resources
 from app.service.context import Service
+from app.service.faults import as_caller_error
 from app.settings import Settings
 from app.store.database import storage_errors
 
@@ -43,7 +44,10 @@ class Worker:
         service = self._service
         while not self._stopping.is_set():
             with suppress(StorageError), storage_errors():
-                error = self._attempt(resource_id, task)
+                try:
+                    error = self._attempt(resource_id, task)
+                except OSError as refusal:  # no process could be started
+                    error = as_caller_error(refusal)
                 if self._stopping.is_set():
                     break
                 if error:

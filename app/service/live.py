@@ -2,16 +2,16 @@
 
 from typing import TYPE_CHECKING
 
+from app.core.graph import Graph
 from app.core.overlay import NewEdge, Overlay
 from app.core.types import Plain
 from app.errors import ConflictError, InvalidInputError, NotFoundError, StorageError
-from app.service import graphs, models, resources, score_tables
+from app.service import models, resources, score_tables
 from app.service.context import Service
 from app.service.specs import EdgeSpec, ScoreSpec
 from app.store.resources import Resource
 
 if TYPE_CHECKING:
-    from app.core.graph import Graph
     from app.core.model.live import LiveModel
 
 _MOST_NODES_AT_ONCE = 100
@@ -47,18 +47,20 @@ def audit_detail(spec: ScoreSpec, answer: Plain) -> Plain:
     return {"scores": scores, "unknown": answer["unknown"], **overlay}
 
 
-def live_model(service: Service, model: Resource) -> tuple["LiveModel", "Graph"]:
-    def load() -> tuple["LiveModel", "Graph"]:
-        from app.core.model.live import LiveModel
-
-        graph = graphs.load(service, model.request["graph_id"])
-        return LiveModel(models.load(service, model), graph), graph
-
+def live_model(service: Service, model: Resource) -> tuple["LiveModel", Graph]:
     store = service.store
     if loaded := store.cache.peek((model.id, "live")):
         return loaded
-    graph = resources.get_ready(service, "graphs", model.request["graph_id"])
-    paths = [store.files.path(each, part) for each in (model, graph) for part in each.files]
+    stored_graph = resources.get_ready(service, "graphs", model.request["graph_id"])
+
+    def load() -> tuple["LiveModel", Graph]:
+        from app.core.model.live import LiveModel
+
+        # Read past the cache, which would count the file twice.
+        graph = Graph.from_plain(store.files.read(stored_graph, "graph"))
+        return LiveModel(models.load(service, model), graph), graph
+
+    paths = [store.files.path(model, "state"), store.files.path(stored_graph, "graph")]
     return store.cache.get((model.id, "live"), paths, load)
 
 
@@ -79,7 +81,7 @@ def _answer(model_id: str, rows: list[Plain], unknown: list[str]) -> Plain:
     return {"model_id": model_id, "scores": rows, "unknown": unknown}
 
 
-def _new_edge(graph: "Graph", place: int, edge: EdgeSpec) -> NewEdge:
+def _new_edge(graph: Graph, place: int, edge: EdgeSpec) -> NewEdge:
     from app.ingest.upload import parse_time
 
     if graph.weighted and edge.weight is None:

@@ -40,9 +40,6 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
 
 
 def load(service: Service, resource: Resource) -> Plain:
-    """The model as `fit_model` returned it."""
-    return {
-        "state": service.store.load(resource, "state"),
-        "table": score_tables.load(service, resource).arrays,
-        "summary": resource.summary,
-    }
+    """The model as `fit_model` returned it, less its summary."""
+    state = service.store.files.read(resource, "state")
+    return {"state": state, "table": score_tables.load(service, resource).arrays}

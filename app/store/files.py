@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -32,11 +33,10 @@ class Files:
         """Store `content` durably, and return the digest to record."""
         folder = self._folder(resource.kind, resource.id)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        versions = {name: version(name) for name in ("oddnodes", "numpy", "lightgbm")}
         partial = folder / f"{uuid4().hex}.partial"
         try:
             with partial.open("wb") as file, ThreadPoolExecutor(1) as background:
-                joblib.dump({"format": FORMAT, "versions": versions, "content": content}, file)
+                joblib.dump({"format": FORMAT, "versions": _versions(), "content": content}, file)
                 file.flush()
                 synced = background.submit(os.fsync, file.fileno())
                 digest = sha256(partial)
@@ -79,6 +79,11 @@ class Files:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in ("oddnodes", "numpy", "lightgbm")}
 
 
 def _unreadable(resource: Resource, state: str) -> StorageError:

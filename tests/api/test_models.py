@@ -99,6 +99,9 @@ def test_a_wrong_fit_names_the_field(server, payments):
 def test_json_sent_as_a_form_is_told_the_way_out(server):
     response = server.http.post("/v1/models", data={"graph_id": "g"})
     assert "Content-Type: application/json" in detail_of(response, 422)
+    as_json = {"Content-Type": "application/json"}
+    broken = server.http.post("/v1/models", content="{graph_id}", headers=as_json)
+    assert "character 1" in detail_of(broken, 422)
 
 
 def test_a_name_moves_and_moves_back_with_no_failed_call(server, payments):
