@@ -4,21 +4,13 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy.stats import rankdata
-from sklearn.decomposition import PCA
-from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import scale
 
-from app.core.building import row_ends
 from app.core.detectors.registry import DETECTORS
 from app.core.model.live import LiveModel
+from benchmarks.classic_loops import as_networkx, classic_scores
 from tests.core.model.samples import fit, payments, top
 from tests.graphs import graph_of, public_data
-
-
-def as_networkx(graph):
-    plain = nx.MultiGraph(list(zip(*(ends.tolist() for ends in row_ends(graph)), strict=True)))
-    plain.add_nodes_from(range(graph.node_count))
-    return plain
 
 
 def groups(plain):
@@ -56,26 +48,17 @@ def elliptic():
 @pytest.mark.parametrize("data", ["scattered", "elliptic"])
 def test_classic_equals_the_published_recipe(data, request):
     graph = request.getfixturevalue(data)
-    plain, x = as_networkx(graph), PCA(0.8, svd_solver="full").fit_transform(graph.features)
-    views = {"gloda": x}
-    for name, members in groups(plain).items():
-        sums = [
-            (x[v] - x[group]).sum(0) / max(plain.degree(v), 1) + 1
-            for v, group in enumerate(members)
-        ]
-        views[name] = np.hstack([x, sums])
-    tables = {name: fit(graph, name, preset="classic")["table"] for name in views}
+    tables = {
+        name: fit(graph, name, preset="classic")["table"] for name in ("gloda", "dnoda", "cna")
+    }
+    for merge in ("mean", "max"):
+        hybrid = fit(graph, "hybrid", preset="classic", options={"aggregate": merge})
+        tables[f"hybrid {merge}"] = hybrid["table"]
     train = (graph.labels >= 0) & (tables["gloda"]["fold"] < 0)
     assert train.sum() == pytest.approx(0.8 * np.sum(graph.labels >= 0), abs=1)
-    wanted = [
-        GaussianNB().fit(v[train], graph.labels[train]).predict_proba(v)[:, 1]
-        for v in views.values()
-    ]
-    for table, scores in zip(tables.values(), wanted, strict=True):
-        assert table["score"] == pytest.approx(scores, abs=1e-6)
-    for merge in (np.mean, np.max):
-        hybrid = fit(graph, "hybrid", preset="classic", options={"aggregate": merge.__name__})
-        assert hybrid["table"]["score"] == pytest.approx(merge(wanted, axis=0), abs=1e-6)
+    wanted = classic_scores(as_networkx(graph), graph.features, graph.labels, train)
+    for name, table in tables.items():
+        assert table["score"] == pytest.approx(wanted[name], abs=1e-6), name
 
 
 @pytest.mark.parametrize(
