@@ -23,7 +23,7 @@ def run(folder: Path) -> None:
     with Server(folder / "kills") as server:
         kills(server, write_transfers(folder, 200_000))
     with Server(folder / "soak") as server:
-        soak(server, write_transfers(folder, 5_000))
+        soak(server, write_transfers(folder, 30_000))
     with Server(folder / "bomb", max_unpacked_bytes=2**31, max_job_memory_bytes=10**9) as server:
         bomb(server)
 

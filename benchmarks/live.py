@@ -58,7 +58,9 @@ def planted(server: Server, edges: pl.DataFrame, nodes: pl.DataFrame) -> None:
     """Each new account copies the receipts of an illicit one, from other, licit, senders."""
     model = server.fit(server.upload(**LABELLED["amlsim"]), alert_rate=0.1)
     illicit, licit = (nodes.filter(isFraud=label)["nodeid"] for label in (1, 0))
-    among_illicit = edges.filter(pl.col("source", "target").is_in(illicit.implode()))
+    among_illicit = edges.filter(
+        pl.all_horizontal(pl.col("source", "target").is_in(illicit.implode()))
+    )
     payers = among_illicit.group_by("target").agg(payers=pl.col("source").n_unique())
     hubs = payers.filter(pl.col("payers") >= 5).sort("target")["target"].sample(30, seed=0)
     header("Planted in `amlsim`, 30 times", "Alerts at 10%", "Median percentile", "Senders named")
