@@ -11,7 +11,7 @@ from benchmarks.measuring import header, row
 from benchmarks.public import LABELLED
 from tests.servers import Server
 
-NEW_NODES = 500
+NEW_NODES, PLANTED = 500, 30
 COLUMNS = ["source", "target", "weight", "time"]
 
 
@@ -55,28 +55,33 @@ def against_whole_scoring(
 
 
 def planted(server: Server, edges: pl.DataFrame, nodes: pl.DataFrame) -> None:
-    """Each new account copies the receipts of an illicit one, from other, licit, senders."""
+    """New accounts copy the simulator's schemes, with licit accounts as their counterparties."""
     model = server.fit(server.upload(**LABELLED["amlsim"]), alert_rate=0.1)
-    illicit, licit = (nodes.filter(isFraud=label)["nodeid"] for label in (1, 0))
-    among_illicit = edges.filter(
-        pl.all_horizontal(pl.col("source", "target").is_in(illicit.implode()))
-    )
-    payers = among_illicit.group_by("target").agg(payers=pl.col("source").n_unique())
-    hubs = payers.filter(pl.col("payers") >= 5).sort("target")["target"].sample(30, seed=0)
-    header("Planted in `amlsim`, 30 times", "Alerts at 10%", "Median percentile", "Senders named")
-    for name, fresh_senders in (("From licit accounts", True), ("From the same senders", False)):
-        answers = []
-        for seed, hub in enumerate(hubs):
-            receipts = among_illicit.filter(target=hub).with_columns(target=pl.lit("new"))
-            senders = receipts["source"].unique().sort()
-            if fresh_senders:
-                others = licit.sample(len(senders), seed=seed)
-                receipts = receipts.with_columns(pl.col("source").replace(senders, others))
-            call = {"edges": receipts.to_dicts(), "explain": True}
-            (found,) = server.score(model["id"], ["new"], **call)["scores"]
-            raising = [reason for reason in found["reasons"][:3] if reason["contribution"] > 0]
-            named = {party for reason in raising for party in reason["counterparties"]}
-            answers.append([found["alert"], found["percentile"], len(named) / len(senders)])
-        alerts, percentile, named_share = np.array(answers).T
-        row(name, int(alerts.sum()), f"{np.median(percentile):.1f}", f"{named_share.mean():.0%}")
-    print("\nThe last one's reasons:", *(reason["text"] for reason in raising), sep="\n- ")
+    licit = nodes.filter(isFraud=0)["nodeid"]
+    ordinary = edges.filter(pl.col("source").is_in(licit.implode()))["weight"].min()
+    schemes = edges.filter(pl.col("weight") < ordinary)
+    payers = schemes.group_by("target").agg(payers=pl.col("source").n_unique())
+    hubs = payers.filter(pl.col("payers") >= 4).sort("target")["target"].sample(PLANTED, seed=0)
+    fans, cycles = [], []
+    for seed, hub in enumerate(hubs):
+        receipts = schemes.filter(target=hub).with_columns(target=pl.lit("new")).sort("time")
+        senders = receipts["source"].unique().sort()
+        others = licit.sample(len(senders), seed=seed)
+        fans.append(receipts.with_columns(pl.col("source").replace(senders, others)))
+        ring = ["new", *others[:3], "new"]
+        cycles.append(
+            receipts[:4].with_columns(source=pl.Series(ring[:4]), target=pl.Series(ring[1:]))
+        )
+    header("Scheme", f"Alerts of {PLANTED}", "Median percentile", "Counterparties named")
+    for name, plantings in (("Fan-in", fans), ("Cycle of four", cycles)):
+        alerts, percentile, named = np.array([ask(server, model, rows) for rows in plantings]).T
+        row(name, int(alerts.sum()), f"{np.median(percentile):.1f}", f"{named.mean():.0%}")
+
+
+def ask(server: Server, model: dict, rows: pl.DataFrame) -> tuple[bool, float, float]:
+    """The new account's alert and percentile, and the share of its partners in its top reasons."""
+    (found,) = server.score(model["id"], ["new"], edges=rows.to_dicts(), explain=True)["scores"]
+    raising = [reason for reason in found["reasons"][:3] if reason["contribution"] > 0]
+    named = {party for reason in raising for party in reason["counterparties"]}
+    partners = {*rows.filter(target="new")["source"], *rows.filter(source="new")["target"]}
+    return found["alert"], found["percentile"], len(named & partners) / len(partners)
