@@ -1,4 +1,4 @@
-"""Every feature end to end, on 10 thousand, 1 million and 10 million transfers."""
+"""Every feature end to end, on 50 thousand, 1 million and 10 million transfers."""
 
 import subprocess
 from collections.abc import Callable, Iterator
@@ -9,12 +9,12 @@ from benchmarks.measuring import Cost, header, measured, row
 from benchmarks.transfers import write_transfers
 from tests.servers import COMMAND, Server, environment
 
-SIZES = (10_000, 1_000_000, 10_000_000)
+SIZES = (50_000, 1_000_000, 10_000_000)
 
 
 def run(folder: Path) -> None:
     with Server(folder / "compiling") as server:  # so that no figure includes a compilation
-        for _, work in steps(server, write_transfers(folder, 100_000)):
+        for _, work in steps(server, write_transfers(folder, SIZES[0])):
             work()
     costs = [dict(costs_at(folder, size)) for size in SIZES]
     header("Work", *(f"{size:,} transfers" for size in SIZES), "Time", "Memory")

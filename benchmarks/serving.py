@@ -40,7 +40,7 @@ def run(folder: Path) -> None:
             times = [new_transfers(server, model, accounts, call) for call in range(520)][20:]
             row(f"Fusion, 10 new edges, reasons, {transfers:,} transfers", percentiles(times))
             start(server, model, accounts[0], transfers)
-        during_a_fit(server, model, graph, accounts)
+        during_a_fit(server, model, server.upload(**write_transfers(folder, 1_000_000)), accounts)
 
 
 def percentiles(seconds: list[float]) -> str:
