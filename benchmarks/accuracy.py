@@ -28,7 +28,7 @@ QUICK = {
 
 def run(folder: Path) -> None:
     with Server(folder) as server:
-        for table in (hidden_labels, no_labels, later_periods, wrong_labels, quick_fusion):
+        for table in (quick_fusion, hidden_labels, no_labels, later_periods, wrong_labels):
             table(server)
 
 
