@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from tempfile import gettempprefix
 
 from fastapi import Request
 from pydantic import ValidationError
@@ -84,6 +85,10 @@ async def receive_form(request: Request, delivery: Delivery) -> GraphSpec:
         parser.finalize()
     except FormParserError as error:
         raise InvalidInputError(f"The multipart body cannot be read: {error}") from error
+    finally:
+        # The parser never closes a part that was cut short, which would keep its disk space.
+        for unfinished in delivery.folder.glob(f"{gettempprefix()}*"):
+            os.truncate(unfinished, 0)
     if not form.complete:
         raise InvalidInputError("The multipart body is cut off before its closing boundary.")
     try:

@@ -1,5 +1,6 @@
 """The process that does a task's CPU work, so that the server stays quick and can kill it."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -93,13 +94,16 @@ def _serve(settings: Settings, pipe: Connection) -> None:
     os.nice(10)  # calls that someone waits on come first
     service = Service(settings, Store(settings))
     warm_up(interrupted=pipe.poll)
+    gc.freeze()
     while True:
         try:
             resource_id, task = pipe.recv()
         except EOFError:
             return
         pipe.send(_error_of_task(service, resource_id, task))
+        # An idle child must not keep a deleted file mapped, and so on disk.
         service.store.cache.clear()
+        gc.collect()
 
 
 def _error_of_task(service: Service, resource_id: str, task: int) -> OddnodesError | None:

@@ -1,4 +1,5 @@
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -79,6 +80,8 @@ def test_a_client_that_hangs_up_leaves_nothing_behind(server):
         )
         eventually(lambda: len(server.stored_files() - files) > 1)
     eventually(lambda: server.stored_files() == files)
+    still_open = Path(f"/proc/{server.process.pid}/fd").glob("*")
+    assert not [fd for fd in still_open if "/incoming/" in str(fd.resolve()) and fd.stat().st_size]
 
 
 def test_a_base_graph_is_extended_and_left_as_it_was(server):
