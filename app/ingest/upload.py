@@ -25,10 +25,7 @@ from app.ingest.mapping import Mapping
 from app.ingest.numbering import Numbering
 from app.ingest.source import Role, Source
 from app.ingest.table import Table
-from app.ingest.times import parse_time
 from app.settings import Limits
-
-__all__ = ["Upload", "parse_time", "read_graph"]
 
 _COLUMN_OPTIONS: dict[Role, tuple[str, ...]] = {
     "edges": edge_columns.ROLES,

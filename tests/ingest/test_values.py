@@ -4,7 +4,7 @@ import pytest
 
 from app.errors import InvalidInputError
 from app.ingest.mapping import Mapping
-from app.ingest.upload import parse_time
+from app.ingest.times import parse_time
 from tests.ingest.files import read, refusal
 
 DAY = datetime(2015, 3, 25, tzinfo=UTC).timestamp()
