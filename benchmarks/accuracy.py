@@ -9,11 +9,11 @@ from typing import get_args
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from app.core.detectors.fusion_options import FeatureGroup
-from app.core.detectors.registry import DETECTORS
-from app.core.graph import UNLABELLED, Graph
 from benchmarks.measuring import duration, header, row, seconds_of, warm_median
 from benchmarks.public import LABELLED, graphspot, read, scores_of, shown_labels, upload_with
+from oddnodes.core.detectors.fusion.options import FeatureGroup
+from oddnodes.core.detectors.registry import DETECTORS
+from oddnodes.core.graph.index import UNLABELLED, Graph
 from tests.graphs import PUBLIC_DATA
 from tests.servers import Server
 

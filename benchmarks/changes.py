@@ -5,8 +5,8 @@ from pathlib import Path
 import networkx as nx
 import polars as pl
 
-from app.core.change.options import MEASURES
 from benchmarks.measuring import duration, header, row, seconds_of, warm_median
+from oddnodes.core.change.options import MEASURES
 from tests.graphs import PUBLIC_DATA
 from tests.servers import Server
 

@@ -5,8 +5,8 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.naive_bayes import GaussianNB
 
-from app.core.building import row_ends
-from app.core.graph import Graph
+from oddnodes.core.graph.building import row_ends
+from oddnodes.core.graph.index import Graph
 
 
 def as_networkx(graph: Graph) -> nx.MultiGraph:

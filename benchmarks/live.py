@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from scipy.stats import spearmanr
 
-from app.core.detectors.registry import DETECTORS
 from benchmarks.measuring import header, row
 from benchmarks.public import LABELLED
+from oddnodes.core.detectors.registry import DETECTORS
 from tests.servers import Server
 
 NEW_NODES, PLANTED = 500, 30

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from app.core.building import row_ends
-from app.core.graph import UNLABELLED, Graph
-from app.ingest.mapping import Mapping
-from app.ingest.upload import Upload, read_graph
-from app.settings import Limits
 from benchmarks.peer import run_peer
+from oddnodes.core.graph.building import row_ends
+from oddnodes.core.graph.index import UNLABELLED, Graph
+from oddnodes.ingest.mapping import Mapping
+from oddnodes.ingest.upload import Upload, read_graph
+from oddnodes.settings import Limits
 from tests.graphs import PUBLIC_DATA
 from tests.servers import Server
 

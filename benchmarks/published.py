@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from app.core.change.options import MEASURES
 from benchmarks.classic_loops import as_networkx, classic_scores
 from benchmarks.measuring import header, row
 from benchmarks.public import ENRON, LABELLED, read
+from oddnodes.core.change.options import MEASURES
 from tests.graphs import PUBLIC_DATA
 from tests.servers import Server
 

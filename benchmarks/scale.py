@@ -4,9 +4,9 @@ import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from app.core.detectors.registry import DETECTORS
 from benchmarks.measuring import Cost, header, measured, row
 from benchmarks.transfers import write_transfers
+from oddnodes.core.detectors.registry import DETECTORS
 from tests.servers import COMMAND, Server, environment
 
 SIZES = (50_000, 1_000_000, 10_000_000)

@@ -8,25 +8,25 @@ from statistics import median
 import numpy as np
 import polars as pl
 
-from app.core.adjacency import neighbours
-from app.core.building import build_graph, row_ends
-from app.core.change.centralities import Centralities
-from app.core.change.options import MEASURES
-from app.core.change.snapshots import snapshot_of
-from app.core.detectors.contract import Known, all_nodes
-from app.core.detectors.fusion import Fusion
-from app.core.detectors.fusion_options import FusionOptions
-from app.core.features.egonets import egonet_edges
-from app.core.graph import Graph
-from app.core.ids import NodeIds
-from app.core.model.fitting import fit_model
-from app.core.model.recipe import parse_recipe
-from app.core.types import no_progress
 from benchmarks.classic_loops import as_networkx, classic_scores
 from benchmarks.measuring import duration, header, measured, row, seconds_of, warm_median
 from benchmarks.peer import run_peer
 from benchmarks.public import ENRON, LABELLED, fresh, graphspot, read
 from benchmarks.transfers import DAY, account_sizes, draw_pairs, write_transfers
+from oddnodes.core.algorithms.egonets import egonet_edges
+from oddnodes.core.change.centralities import Centralities
+from oddnodes.core.change.options import MEASURES
+from oddnodes.core.change.snapshots import snapshot_of
+from oddnodes.core.detectors.contract import Known, all_nodes
+from oddnodes.core.detectors.fusion.detector import Fusion
+from oddnodes.core.detectors.fusion.options import FusionOptions
+from oddnodes.core.graph.adjacency import neighbours
+from oddnodes.core.graph.building import build_graph, row_ends
+from oddnodes.core.graph.ids import NodeIds
+from oddnodes.core.graph.index import Graph
+from oddnodes.core.model.fitting import fit_model
+from oddnodes.core.model.recipe import parse_recipe
+from oddnodes.core.types import no_progress
 from tests.servers import Server
 
 TRANSFERS = 10_000_000

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app.core.building import build_graph
-from app.core.graph import UNLABELLED
-from app.core.ids import NodeIds
+from oddnodes.core.graph.building import build_graph
+from oddnodes.core.graph.ids import NodeIds
+from oddnodes.core.graph.index import UNLABELLED
 
 PUBLIC_DATA = Path(
     os.environ.get("ODDNODES_PUBLIC_DATA", Path(__file__).parents[2] / "shared" / "data")

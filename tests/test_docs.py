@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from app.settings import Settings
+from oddnodes.settings import Settings
 from tests.servers import KEY
 
 ROOT = Path(__file__).parents[1]

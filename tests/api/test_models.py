@@ -4,7 +4,7 @@ from io import BytesIO
 import polars as pl
 import pytest
 
-from app.core.detectors.registry import DETECTORS
+from oddnodes.core.detectors.registry import DETECTORS
 from tests.api.problems import detail_of
 
 

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from app.core import classifiers
-from app.core.boosting import flattened
-from app.core.detectors.contract import Boosting
+from oddnodes.core.learning import classifiers
+from oddnodes.core.learning.boosting import flattened
+from oddnodes.core.learning.settings import Boosting
 
 
 def sample(count, seed):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.core.drift import profile, stability
+from oddnodes.core.learning.drift import profile, stability
 
 
 def test_the_index_sees_a_rare_flag_spread_and_values_go_missing():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from app.core.evaluation import all_metrics, average_precision
+from oddnodes.core.learning.metrics import all_metrics, average_precision
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 9)), max_size=60))

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.core.change.options import RANKINGS
-from app.core.experiment import make_trial, run_trial, summarise
-from app.core.synthetic.options import ExperimentOptions
-from app.errors import InvalidInputError
+from oddnodes.core.change.options import RANKINGS
+from oddnodes.core.experiments.options import ExperimentOptions
+from oddnodes.core.experiments.trial import make_trial, run_trial, summarise
+from oddnodes.errors import InvalidInputError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 HEAVY = {"generator": {"kind": "heavy_tailed"}, "noise": {"sigma": 0.5, "churn": 0.1}}

@@ -3,9 +3,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.core.adjacency import neighbours
-from app.core.graph import Graph
-from app.core.ids import NodeIds
+from oddnodes.core.graph.adjacency import neighbours
+from oddnodes.core.graph.ids import NodeIds
+from oddnodes.core.graph.index import Graph
 from tests.graphs import graph_of
 
 ends = st.integers(0, 5)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.neighbors import LocalOutlierFactor
 
-from app.core.outliers import learn_outliers, outlier_factors
+from oddnodes.core.learning.outliers import learn_outliers, outlier_factors
 
 
 def factors(points):

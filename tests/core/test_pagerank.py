@@ -1,7 +1,7 @@
 import networkx as nx
 import pytest
 
-from app.core.pagerank import pagerank
+from oddnodes.core.algorithms.pagerank import pagerank
 from tests.core.change.helpers import as_networkx
 from tests.graphs import graph_of
 

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.core.features.egonets import egonet_weight
-from app.core.features.local import fit_recipe, local_features
-from app.core.features.neighbourhoods import summarise
-from app.core.overlay import NewEdge, Overlay
-from app.core.patch import cut_patch
-from app.errors import InvalidInputError
+from oddnodes.core.algorithms.egonets import egonet_weight
+from oddnodes.core.features.local import fit_recipe, local_features
+from oddnodes.core.features.neighbourhoods import summarise
+from oddnodes.core.patch.building import cut_patch
+from oddnodes.core.patch.overlay import NewEdge, Overlay
+from oddnodes.errors import InvalidInputError
 from tests.graphs import graph_of
 
 ALL_GROUPS = ("structure", "flow", "timing", "motifs")

@@ -4,10 +4,10 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from app.core import statistics
-from app.core.statistics import graph_statistics
-from app.core.synthetic.generators import generate
-from app.core.synthetic.options import GeneratorOptions
+from oddnodes.core.algorithms import statistics
+from oddnodes.core.algorithms.statistics import graph_statistics
+from oddnodes.core.experiments.generators import generate
+from oddnodes.core.experiments.options import GeneratorOptions
 from tests.core.change.helpers import as_networkx, edge_rows
 from tests.graphs import graph_of
 

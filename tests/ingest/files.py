@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 import xlsxwriter
 
-from app.core.building import row_ends
-from app.errors import InvalidInputError
-from app.ingest.mapping import Mapping
-from app.ingest.upload import Upload, read_graph
-from app.settings import Limits
+from oddnodes.core.graph.building import row_ends
+from oddnodes.errors import InvalidInputError
+from oddnodes.ingest.mapping import Mapping
+from oddnodes.ingest.upload import Upload, read_graph
+from oddnodes.settings import Limits
 
 
 def read(edges=None, features=None, labels=None, *, base=None, limits=None, **mapping):

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from app.errors import InvalidInputError, LimitError
+from oddnodes.errors import InvalidInputError, LimitError
 from tests.ingest.files import parquet, read, refusal, workbook
 from tests.ingest.test_formats import SAVED, zipped
 

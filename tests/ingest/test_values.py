@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.errors import InvalidInputError
-from app.ingest.mapping import Mapping
-from app.ingest.times import parse_time
+from oddnodes.errors import InvalidInputError
+from oddnodes.ingest.mapping import Mapping
+from oddnodes.ingest.times import parse_time
 from tests.ingest.files import read, refusal
 
 DAY = datetime(2015, 3, 25, tzinfo=UTC).timestamp()

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.reports import wording
-from app.reports.charts import axes
-from app.reports.charts.plot import Plot
+from oddnodes.reports import wording
+from oddnodes.reports.charts import axes
+from oddnodes.reports.charts.plot import Plot
 
 positive = st.floats(1e-200, 1e200)
 

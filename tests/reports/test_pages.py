@@ -1,6 +1,6 @@
 import pytest
 
-from app.core.change.options import MEASURES
+from oddnodes.core.change.options import MEASURES
 from tests.reports.pages import Page, node_url, read, report_url
 from tests.servers import KEY, Server, run_command
 

@@ -5,12 +5,12 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from app.errors import StorageError
-from app.service.context import Service
-from app.settings import Settings
-from app.store.cache import Cache
-from app.store.resources import Resource
-from app.store.tables import metadata
+from oddnodes.errors import StorageError
+from oddnodes.service.context import Service
+from oddnodes.settings import Settings
+from oddnodes.store.cache import Cache
+from oddnodes.store.resources import Resource
+from oddnodes.store.tables import metadata
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import json
 
 import networkx as nx
 
-from app.core.change.comparison import compare_graphs
-from app.core.change.options import ComparisonOptions
-from app.core.change.rows import ranked_rows
+from oddnodes.core.change.comparison import compare_graphs
+from oddnodes.core.change.options import ComparisonOptions
+from oddnodes.core.change.rows import ranked_rows
 from tests.graphs import public_data
 
 

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from app.core.change import paths
-from app.core.change.options import MEASURES, ComparisonOptions
-from app.core.change.ranks import gate, merge, ranks_of
-from app.core.synthetic.generators import generate
-from app.core.synthetic.options import GeneratorOptions
+from oddnodes.core.algorithms import paths
+from oddnodes.core.change.options import MEASURES, ComparisonOptions
+from oddnodes.core.change.ranks import gate, merge, ranks_of
+from oddnodes.core.experiments.generators import generate
+from oddnodes.core.experiments.options import GeneratorOptions
 from tests.core.change.helpers import as_networkx, by_node, compared, public_table
 from tests.graphs import graph_of
 

@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
-from app.core.change.comparison import compare_periods
-from app.core.change.options import MEASURES, RANKINGS, ComparisonOptions
-from app.core.change.periods import period_graphs, split_periods
-from app.core.change.rows import find_period, ranked_columns, ranked_rows, ranking_scores
-from app.core.experiment import make_trial
-from app.core.synthetic.options import ExperimentOptions
-from app.core.synthetic.payments import demo_payments
-from app.errors import InvalidInputError, NotFoundError
+from oddnodes.core.change.comparison import compare_periods
+from oddnodes.core.change.options import MEASURES, RANKINGS, ComparisonOptions
+from oddnodes.core.change.periods import period_graphs, split_periods
+from oddnodes.core.change.rows import find_period, ranked_columns, ranked_rows, ranking_scores
+from oddnodes.core.experiments.options import ExperimentOptions
+from oddnodes.core.experiments.payments import demo_payments
+from oddnodes.core.experiments.trial import make_trial
+from oddnodes.errors import InvalidInputError, NotFoundError
 from tests.core.change.helpers import by_node, compared, edge_rows, rows_of
 from tests.graphs import graph_of
 

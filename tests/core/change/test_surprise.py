@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from app.core.change.comparison import compare_periods
-from app.core.change.options import ComparisonOptions
-from app.core.change.signals.two_hops import two_hops
-from app.core.change.snapshots import changes_between, snapshot_of
-from app.core.synthetic.generators import generate
-from app.core.synthetic.options import GeneratorOptions
+from oddnodes.core.change.comparison import compare_periods
+from oddnodes.core.change.options import ComparisonOptions
+from oddnodes.core.change.signals.two_hops import two_hops
+from oddnodes.core.change.snapshots import changes_between, snapshot_of
+from oddnodes.core.experiments.generators import generate
+from oddnodes.core.experiments.options import GeneratorOptions
 from tests.core.change.helpers import by_node, compared, edge_rows, public_table, rows_of
 from tests.graphs import graph_of
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from app.core.evaluation import average_precision
-from app.core.model.ensemble import Ensemble
-from app.core.model.live import LiveModel
-from app.core.model.scoring import score_graph
-from app.core.overlay import NewEdge, Overlay
+from oddnodes.core.learning.metrics import average_precision
+from oddnodes.core.model.ensemble import Ensemble
+from oddnodes.core.model.live import LiveModel
+from oddnodes.core.model.scoring import score_graph
+from oddnodes.core.patch.overlay import NewEdge, Overlay
 from tests.core.model.samples import fit
 from tests.graphs import graph_of
 

@@ -2,8 +2,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from app.core.features.laws import fit_line
-from app.core.model.live import LiveModel
+from oddnodes.core.features.laws import fit_line
+from oddnodes.core.model.live import LiveModel
 from tests.core.model.samples import fit, payments, top
 from tests.graphs import graph_of, public_data
 

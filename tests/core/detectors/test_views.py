@@ -6,9 +6,9 @@ import pytest
 from scipy.stats import rankdata
 from sklearn.preprocessing import scale
 
-from app.core.detectors.registry import DETECTORS
-from app.core.model.live import LiveModel
 from benchmarks.classic_loops import as_networkx, classic_scores
+from oddnodes.core.detectors.registry import DETECTORS
+from oddnodes.core.model.live import LiveModel
 from tests.core.model.samples import fit, payments, top
 from tests.graphs import graph_of, public_data
 

@@ -2,7 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from app.core.features.communities import components, leiden, modularity
+from oddnodes.core.algorithms.communities import components, leiden, modularity
 from tests.graphs import graph_of
 
 

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.core.features.egonets import (
+from oddnodes.core.algorithms.egonets import (
     egonet_edges,
     egonet_weight,
     neighbour_counts,
     triangles,
 )
-from app.core.features.eigenvalues import egonet_eigenvalue
+from oddnodes.core.algorithms.eigenvalues import egonet_eigenvalue
 from tests.graphs import graph_of
 
 MEASURES = (neighbour_counts, egonet_edges, egonet_weight, egonet_eigenvalue)

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.core.building import build_graph
-from app.core.features.evidence import counterparties
-from app.core.features.local import fit_recipe, local_columns, local_features
-from app.core.features.wording import sentence
-from app.core.ids import NodeIds
+from oddnodes.core.features.evidence import counterparties
+from oddnodes.core.features.local import fit_recipe, local_columns, local_features
+from oddnodes.core.features.wording import sentence
+from oddnodes.core.graph.building import build_graph
+from oddnodes.core.graph.ids import NodeIds
 from tests.graphs import graph_of
 
 GROUPS = ("structure", "flow", "timing", "motifs")

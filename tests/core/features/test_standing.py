@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.core.features import reach, standing
-from app.core.features.egonets import neighbour_counts
-from app.core.features.neighbourhoods import summarise
-from app.core.features.ties import close_ties
+from oddnodes.core.algorithms.egonets import neighbour_counts
+from oddnodes.core.features import reach, standing
+from oddnodes.core.features.neighbourhoods import summarise
+from oddnodes.core.features.ties import close_ties
 from tests.graphs import graph_of
 
 edges = st.lists(

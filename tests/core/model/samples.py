@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from app.core.model.fitting import fit_model
-from app.core.model.recipe import parse_recipe
+from oddnodes.core.model.fitting import fit_model
+from oddnodes.core.model.recipe import parse_recipe
 from tests.graphs import graph_of
 
 NODES = 300

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.core.detectors.registry import DETECTORS
-from app.core.model.live import LiveModel
-from app.core.model.scoring import score_graph
-from app.core.overlay import NewEdge, Overlay
+from oddnodes.core.detectors.registry import DETECTORS
+from oddnodes.core.model.live import LiveModel
+from oddnodes.core.model.scoring import score_graph
+from oddnodes.core.patch.overlay import NewEdge, Overlay
 from tests.core.model.samples import fit, payments, payments_graph
 from tests.graphs import graph_of
 
@@ -86,7 +86,7 @@ def test_reasons_add_up_to_the_stored_score(fitted):
 
 def test_the_remainder_is_only_the_reasons_that_are_not_shown(fitted, monkeypatch):
     model, graph, _ = fitted
-    monkeypatch.setattr("app.core.model.reasons.MOST_REASONS", 10_000)
+    monkeypatch.setattr("oddnodes.core.model.reasons.MOST_REASONS", 10_000)
     ids = graph.ids.take(model["table"]["order"][[0, 150]])
     for row in LiveModel(model, graph).score(ids, None, True)[0]:
         # A percentile moves in steps, and rounding can cross one.

@@ -5,11 +5,11 @@ import pytest
 from pydantic import ValidationError
 from sklearn.metrics import average_precision_score
 
-from app.core.model import fitting
-from app.core.model.fitting import fit_model
-from app.core.model.recipe import parse_recipe
-from app.core.model.table import fix_scale, score_columns, score_rows
-from app.errors import InvalidInputError
+from oddnodes.core.model import fitting
+from oddnodes.core.model.fitting import fit_model
+from oddnodes.core.model.recipe import parse_recipe
+from oddnodes.core.model.table import fix_scale, score_columns, score_rows
+from oddnodes.errors import InvalidInputError
 from tests.core.model.samples import fit, payments, payments_graph
 from tests.graphs import graph_of
 
@@ -154,7 +154,7 @@ def test_progress_only_rises():
 
 
 def test_a_sample_of_many_labels_keeps_the_base_rate(monkeypatch):
-    monkeypatch.setattr("app.core.model.member.MOST_NODES", 60)
+    monkeypatch.setattr("oddnodes.core.model.member.MOST_NODES", 60)
     graph = payments_graph(features=True)
     blank = replace(graph, features=np.zeros_like(graph.features))
     model = fit(blank, "gloda", evaluation={"kind": "none"})

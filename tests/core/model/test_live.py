@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from app.core.model.live import LiveModel
-from app.core.model.scoring import score_graph, scorer
-from app.core.overlay import NewEdge, Overlay
-from app.errors import InvalidInputError
+from oddnodes.core.model.live import LiveModel
+from oddnodes.core.model.scoring import score_graph, scorer
+from oddnodes.core.patch.overlay import NewEdge, Overlay
+from oddnodes.errors import InvalidInputError
 from tests.core.model.samples import fit, payments, payments_graph
 from tests.graphs import graph_of
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from app.core.building import row_ends
-from app.core.experiment import make_trial
-from app.core.synthetic.options import ExperimentOptions
-from app.core.synthetic.payments import demo_payments
-from app.errors import InvalidInputError
+from oddnodes.core.experiments.options import ExperimentOptions
+from oddnodes.core.experiments.payments import demo_payments
+from oddnodes.core.experiments.trial import make_trial
+from oddnodes.core.graph.building import row_ends
+from oddnodes.errors import InvalidInputError
 from tests.core.change.helpers import as_networkx, edge_rows
 from tests.graphs import graph_of
 

@@ -1,0 +1,65 @@
+"""The application factory."""
+
+from functools import cache
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from oddnodes.api.gate import Gate
+from oddnodes.api.openapi import add_keys_and_problems
+from oddnodes.api.problems import add_handlers
+from oddnodes.api.routes import (
+    comparisons,
+    experiments,
+    graphs,
+    jobs,
+    live,
+    models,
+    names,
+    operations,
+    pages,
+    scorings,
+)
+from oddnodes.api.state import ApiState
+from oddnodes.service.context import Service
+
+_DESCRIPTION = """Which accounts in a transaction graph deserve a look, and why.
+
+Press **Authorize** and give your API key. Then upload a graph, fit a model on its `id`, and ask the
+model for scores."""
+
+_TAGS = ("graphs", "models", "names", "scorings", "comparisons", "experiments", "jobs")
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPIOffline(
+        title="oddnodes",
+        version=version("oddnodes"),
+        description=_DESCRIPTION,
+        openapi_tags=[{"name": tag} for tag in _TAGS],
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # spans would hold URLs
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.api = ApiState(service)
+    app.add_middleware(Gate, state=app.state.api)
+    add_handlers(app)
+    # Routes are tried in order, so the scoring call comes first.
+    for routes in (
+        live,
+        graphs,
+        models,
+        names,
+        scorings,
+        comparisons,
+        experiments,
+        jobs,
+        pages,
+        operations,
+    ):
+        app.include_router(routes.router)
+    from_routes = app.openapi
+    app.openapi = cache(lambda: add_keys_and_problems(from_routes()))  # type: ignore[method-assign]
+    return app

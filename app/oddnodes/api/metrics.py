@@ -1,0 +1,36 @@
+"""Prometheus metrics. Labels hold route templates, never ids."""
+
+from functools import partial
+from typing import get_args
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from starlette.types import Scope
+
+from oddnodes.service.context import Service
+from oddnodes.store.resources import Status
+
+_SECONDS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60)
+
+
+class Metrics:
+    def __init__(self, service: Service) -> None:
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        counter = partial(Counter, namespace="oddnodes", registry=self.registry)
+        gauge = partial(Gauge, namespace="oddnodes", registry=self.registry)
+        histogram = partial(Histogram, namespace="oddnodes", registry=self.registry)
+        self._requests = histogram(
+            "request_seconds", "Time to answer.", ["method", "route", "status"], buckets=_SECONDS
+        )
+        self.scored = counter("scored_nodes", "Nodes scored by scoring calls.")
+        self.alerts = counter("alerts", "Alerts among them.")
+        jobs = gauge("jobs", "Jobs of all servers, by status.", ["status"])
+        for status in get_args(Status):
+            jobs.labels(status).set_function(partial(service.store.resources.count, status))
+        cached = gauge("cache_bytes", "The size of the loaded models and graphs.")
+        cached.set_function(lambda: service.store.cache.size)
+
+    def observe(self, scope: Scope, status: int, seconds: float) -> None:
+        route = getattr(scope.get("route"), "path", None)
+        method = scope["method"] if route else "other"
+        self._requests.labels(method, route or "other", status).observe(seconds)

@@ -1,0 +1,121 @@
+"""The commands. Each imports what it needs when it runs, so that --help is instant."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from oddnodes.errors import OddnodesError
+
+if TYPE_CHECKING:
+    from oddnodes.service.context import Service
+
+cli = typer.Typer(
+    help="Which accounts in a transaction graph deserve a look, and why.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+keys = typer.Typer(help="Manage API keys.", no_args_is_help=True)
+cli.add_typer(keys, name="keys")
+
+
+def main() -> None:
+    # By default OpenMP's threads spin so long that two fits at once are each 30 times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+    try:
+        cli()
+    except OddnodesError as error:
+        sys.exit(f"Error: {error}")
+
+
+def _open_service() -> "Service":
+    from oddnodes.service.context import Service
+    from oddnodes.settings import read_settings
+
+    return Service.open(read_settings())
+
+
+@cli.command()
+def serve(
+    host: str = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    demo: Annotated[bool, typer.Option("--demo", help="Fit a model on generated data.")] = False,
+    worker: Annotated[bool, typer.Option(help="Run jobs in this process too.")] = True,
+) -> None:
+    """Run the API."""
+    from oddnodes.cli.serving import serve_api
+
+    serve_api(_open_service(), host, port, demo=demo, work=worker)
+
+
+@cli.command()
+def worker() -> None:
+    """Run jobs, without the API."""
+    from oddnodes.cli.serving import work
+
+    work(_open_service())
+
+
+@cli.command()
+def recover(worker: Annotated[str, typer.Argument(help="Its ODDNODES_WORKER_ID.")]) -> None:
+    """Hand a dead worker's jobs to the others."""
+    from oddnodes.jobs import queue
+
+    print(f"Tasks put back in the queue: {queue.recover(_open_service(), worker)}")
+
+
+@cli.command()
+def score(
+    edges: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The transfers.")],
+    features: Annotated[Path | None, typer.Option(exists=True, dir_okay=False)] = None,
+    labels: Annotated[Path | None, typer.Option(exists=True, dir_okay=False)] = None,
+    detector: Annotated[
+        str | None, typer.Option(help="fusion (the default), gloda, dnoda, cna, hybrid or oddball.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="A .csv, .parquet or .html file to write.")
+    ] = None,
+    mapping: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="FIELD=VALUE", help="An upload field, such as weight=paid."),
+    ] = None,
+    top: Annotated[int, typer.Option(min=0, max=1000, help="Nodes to show.")] = 10,
+) -> None:
+    """Score the nodes of an edge list in one go, with no server."""
+    from oddnodes.cli.one_shot import score_files
+
+    files = {"edges": edges, "features": features, "labels": labels}
+    given = {part: path for part, path in files.items() if path}
+    score_files(given, mapping or [], detector, out, top)
+
+
+@keys.command("add")
+def add_key(
+    name: str,
+    role: Annotated[
+        Literal["admin", "score"], typer.Option(help="`score` may only read and score.")
+    ] = "score",
+) -> None:
+    """Make a key and print it, this once."""
+    from oddnodes.service.keys import add
+
+    print(add(_open_service(), name, role))
+
+
+@keys.command("list")
+def list_keys() -> None:
+    """Show each key's name, role and dates."""
+    for key in _open_service().store.keys.all():
+        revoked = f"\trevoked {key['revoked_at'][:19]}" if key["revoked_at"] else ""
+        print(f"{key['name']}\t{key['role']}\tcreated {key['created_at'][:19]}{revoked}")
+
+
+@keys.command("revoke")
+def revoke_key(name: str) -> None:
+    """Refuse a key from now on, on every server."""
+    from oddnodes.service.keys import revoke
+
+    revoke(_open_service(), name)

@@ -1,0 +1,100 @@
+"""`oddnodes score`: the service's own use cases, on a store that lasts for one run."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import ValidationError
+from rich.console import Console
+from rich.progress import Progress
+
+from oddnodes.cli.terminal import show_top_nodes
+from oddnodes.core.detectors.registry import DEFAULT_DETECTOR, DETECTORS
+from oddnodes.errors import InvalidInputError
+from oddnodes.service import exports, graphs, models, resources, score_tables
+from oddnodes.service.context import Origin, Service
+from oddnodes.service.specs import GraphSpec, parse_model_spec
+from oddnodes.service.tasks import run_task
+from oddnodes.settings import read_settings
+from oddnodes.store.resources import Resource
+
+_ORIGIN = Origin("(command line)")
+
+
+def score_files(
+    files: dict[str, Path], mapping: list[str], detector: str | None, out: Path | None, top: int
+) -> None:
+    detector = detector or DEFAULT_DETECTOR
+    if detector not in DETECTORS:
+        raise InvalidInputError(f"--detector is one of {', '.join(DETECTORS)}.")
+    if out:
+        _check_output(out, files)
+    graph_spec = _graph_spec(mapping)
+    with TemporaryDirectory(prefix="oddnodes-") as folder:
+        places = {"data_dir": Path(folder), "models_dir": Path(folder), "database_url": None}
+        service = Service.open(read_settings().model_copy(update=places))
+        with graphs.receiving(service) as delivery:
+            for part, path in files.items():
+                delivery.link(part, path)
+            graph = graphs.create(service, _ORIGIN, graph_spec, delivery)
+        try:
+            graph = _run(service, graph)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{error}\nFields are set with --map FIELD=VALUE.") from error
+        model_spec = parse_model_spec({"graph_id": graph.id, "detector": detector})
+        model = _run(service, models.create(service, _ORIGIN, model_spec))
+        print(_headline(graph, model))
+        show_top_nodes(service, model, top)
+        if out:
+            _write(service, model, out)
+
+
+def _check_output(out: Path, files: dict[str, Path]) -> None:
+    if out.suffix.lower() not in (".csv", ".parquet", ".html"):
+        raise InvalidInputError("--out must end in .csv, .parquet or .html.")
+    if not out.parent.is_dir():
+        raise InvalidInputError(f"--out: there is no folder {out.parent}.")
+    if out.exists() and any(out.samefile(path) for path in files.values()):
+        raise InvalidInputError(f"--out would overwrite the input {out}.")
+
+
+def _graph_spec(mapping: list[str]) -> GraphSpec:
+    try:
+        return GraphSpec.model_validate(dict(item.partition("=")[::2] for item in mapping))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InvalidInputError(f"--map {fault['loc'][0]}: {fault['msg']}.") from error
+
+
+def _run(service: Service, resource: Resource) -> Resource:
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        line = bar.add_task("starting", total=1)
+        run_task(
+            service,
+            resource.id,
+            0,
+            lambda done, stage: bar.update(line, completed=done, description=stage),
+        )
+    return resources.get_ready(service, resource.kind, resource.id)
+
+
+def _headline(graph: Resource, model: Resource) -> str:
+    lines = ["{nodes:,} nodes, {transactions:,} transfers.".format(**graph.summary)]
+    metrics = model.summary["metrics"]
+    if metrics and metrics["average_precision"] is not None:
+        lines.append(
+            "Average precision on held-out labels: {average_precision:.3f}"
+            " (base rate {base_rate:.3f}).".format(**metrics)
+        )
+    return "\n".join([*lines, *model.summary["notes"]])
+
+
+def _write(service: Service, model: Resource, out: Path) -> None:
+    if out.suffix.lower() == ".html":
+        from oddnodes.reports.model import model_report
+
+        out.write_text(model_report(service, model, linked=False), encoding="utf-8")
+        return
+    scores = score_tables.load(service, model)
+    table = exports.node_table(scores.ids, scores.columns())
+    with out.open("wb") as file:
+        file.writelines(exports.encode(table, "csv" if out.suffix.lower() == ".csv" else "parquet"))

@@ -1,0 +1,63 @@
+"""The commands that run until they are stopped."""
+
+import json
+import shlex
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+from oddnodes.api import server
+from oddnodes.jobs.queue import running_queue
+from oddnodes.service import keys
+from oddnodes.service.context import Service
+from oddnodes.service.faults import as_caller_error
+
+
+def serve_api(service: Service, host: str, port: int, *, demo: bool, work: bool) -> None:
+    _unwind_on_sigterm()
+    with server.listen(host, port) as listener, running_queue(service, work=work):
+        shown_host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        shown_host = f"[{shown_host}]" if ":" in shown_host else shown_host
+        url = f"http://{shown_host}:{listener.getsockname()[1]}"
+        key_place = "ODDNODES_API_KEY"
+        if service.settings.api_key is None:
+            key_place = str(keys.ensure_key_file(service, "api-key", keys.ADMIN))
+        print(f"Serving on {url} with the explorer at /docs. The admin key is in {key_place}")
+        sys.stdout.flush()
+        if demo:
+            threading.Thread(target=_show_demo, args=(service, url), daemon=True).start()
+        with suppress(KeyboardInterrupt):
+            server.serve(service, listener)
+
+
+def work(service: Service) -> None:
+    _unwind_on_sigterm()
+    with running_queue(service, work=True), suppress(KeyboardInterrupt):
+        print(f"Worker {service.settings.worker_id!r} is taking jobs.", flush=True)
+        threading.Event().wait()
+
+
+def _unwind_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def _show_demo(service: Service, url: str) -> None:
+    from oddnodes.cli.terminal import show_top_nodes
+    from oddnodes.service import demo
+
+    print("Preparing the demo model. A first start also compiles the numeric code.", flush=True)
+    try:
+        rows = show_top_nodes(service, demo.ensure_model(service), 5)
+    except Exception as error:
+        print(f"The demo failed: {as_caller_error(error)}", flush=True)
+        return
+    # A key of its own, read from a file, makes the line work in any shell and keeps it out of logs.
+    key_file = shlex.quote(str(keys.ensure_key_file(service, "demo-key", keys.SCORE)))
+    body = shlex.quote(json.dumps({"nodes": [rows[0]["node"]], "explain": True}))
+    print(
+        f"The model `{demo.NAME}` is ready. Try:\n\n"
+        f'curl {url}/v1/models/{demo.NAME}/score -H "Authorization: Bearer $(cat {key_file})"'
+        f" -H 'Content-Type: application/json' -d {body}\n",
+        flush=True,
+    )

@@ -1,0 +1,149 @@
+"""The edges of one moment, and how those of two moments differ."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from oddnodes.core.graph.building import offsets
+from oddnodes.core.graph.index import Graph
+from oddnodes.core.types import Array, Floats, Nodes
+
+
+class Snapshot(NamedTuple):
+    """Directed edges of positive weight, sorted, in a numbering shared with other snapshots."""
+
+    present: Array  # a mask over the shared numbering
+    source: Nodes
+    target: Nodes
+    weight: Floats
+    transfers: Floats
+    pair: Array  # the graph's pair behind each edge
+    directed: bool
+
+    def matrix(self) -> csr_array:
+        """Weights among the present nodes, and one more that stands for all absent ones."""
+        place, size = places(self.present), int(self.present.sum()) + 1
+        start = offsets(place[self.source], size).astype(np.int32)
+        return csr_array((self.weight, place[self.target], start), (size, size))
+
+    def renumbered(self, place: Nodes, node_count: int) -> "Snapshot":
+        present = np.zeros(node_count, bool)
+        present[place[self.present]] = True
+        return self._replace(present=present, source=place[self.source], target=place[self.target])
+
+
+def places(mask: Array) -> Nodes:
+    """The number of each node among those in the mask."""
+    return np.cumsum(mask, dtype=np.int32) - np.int32(1)
+
+
+def snapshot_of(graph: Graph, self_loops: bool, rows: Array | None = None) -> Snapshot:
+    """The whole graph, or just these rows (in rising order) and the nodes that they name."""
+    present = np.full(graph.node_count, rows is None)
+    pair, weight, transfers = (
+        np.arange(graph.pair_count * (rows is None)),
+        graph.weight,
+        graph.count,
+    )
+    if rows is not None:
+        pair = np.searchsorted(graph.row_start, rows, "right") - 1
+        first = np.flatnonzero(np.diff(pair, prepend=-1))
+        counts = graph.row_count[rows] if len(graph.row_count) else np.ones(len(rows))
+        pair, weight = pair[first], np.add.reduceat(graph.amount[rows], first)
+        transfers = np.add.reduceat(counts, first)
+    source, target = graph.source[pair], graph.target[pair]
+    present[source] = present[target] = True
+    edges = np.flatnonzero((weight > 0) & (self_loops | (source != target)))
+    source, target = source[edges], target[edges]
+    if not graph.directed:
+        back = source != target
+        source, target = np.append(source, target[back]), np.append(target, source[back])
+        order = np.argsort(_keys(source, target))
+        source, target, edges = source[order], target[order], np.append(edges, edges[back])[order]
+    columns = (weight[edges], transfers[edges], pair[edges])
+    return Snapshot(present, source, target, *columns, graph.directed)
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    """The edges of either snapshot, sorted, among the nodes of either. 0 marks an absent edge."""
+
+    nodes: Array  # each node's number in the shared numbering
+    source: Nodes
+    target: Nodes
+    before: Floats
+    after: Floats
+    transfers: Floats  # in the later snapshot
+    pair: Array
+
+    @property
+    def node_count(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def kept(self) -> Array:
+        return np.flatnonzero((self.before > 0) & (self.after > 0))
+
+    @cached_property
+    def lost(self) -> Array:
+        return np.flatnonzero(self.after == 0)
+
+    @cached_property
+    def new(self) -> Array:
+        return np.flatnonzero(self.before == 0)
+
+    def total(self, ends: Nodes, values: Array | None = None) -> Floats:
+        """Add up one value for each edge, or count the edges, at these ends."""
+        return np.bincount(ends, values, self.node_count).astype(np.float64, copy=False)
+
+    def at_both_ends(self, edges: Array, values: Array | None = None) -> Floats:
+        return self.total(self.source[edges], values) + self.total(self.target[edges], values)
+
+    @cached_property
+    def business(self) -> Floats:
+        """The weight of each node's edges, each at the larger of its two."""
+        larger = np.maximum(self.before, self.after)
+        return self.total(self.source, larger) + self.total(self.target, larger)
+
+    @cached_property
+    def degree_before(self) -> Floats:
+        return self.at_both_ends(self.kept) + self.at_both_ends(self.lost)
+
+    @cached_property
+    def degree_after(self) -> Floats:
+        return self.at_both_ends(self.kept) + self.at_both_ends(self.new)
+
+
+def changes_between(before: Snapshot, after: Snapshot) -> Changes:
+    keys = np.append(_keys(before.source, before.target), _keys(after.source, after.target))
+    order = np.argsort(keys, kind="stable")  # merges the two sorted runs in linear time
+    keys = keys[order]
+    distinct = np.diff(keys, prepend=-1) > 0
+    edge = np.empty(len(keys), np.int32)
+    edge[order] = places(distinct)
+    earlier, later = np.split(edge, [len(before.source)])
+    keys = keys[distinct]
+
+    def column(edges: Array, values: Array) -> Array:
+        result = np.zeros(len(keys), values.dtype)
+        result[edges] = values
+        return result
+
+    either = before.present | after.present
+    place = places(either)
+    return Changes(
+        nodes=np.flatnonzero(either),
+        source=place[keys >> 32],
+        target=place[keys & 0xFFFFFFFF],
+        before=column(earlier, before.weight),
+        after=column(later, after.weight),
+        transfers=column(later, after.transfers),
+        pair=column(later, after.pair),
+    )
+
+
+def _keys(source: Nodes, target: Nodes) -> Array:
+    return source.astype(np.int64) << 32 | target

@@ -1,0 +1,71 @@
+"""Every detector by name. Light: a detector's code is imported only when it is used."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from oddnodes.core.detectors.fusion.options import FusionOptions
+from oddnodes.core.detectors.options import (
+    CnaOptions,
+    DnodaOptions,
+    GlodaOptions,
+    HybridOptions,
+    OddballOptions,
+)
+from oddnodes.core.types import Options
+
+if TYPE_CHECKING:
+    from oddnodes.core.detectors.contract import Detector
+
+
+class Entry(NamedTuple):
+    options: type[Options]
+    description: str
+
+
+DEFAULT_DETECTOR = "fusion"
+
+DETECTORS = {
+    "fusion": Entry(FusionOptions, "Everything that the graph says about a node, in one model."),
+    "gloda": Entry(GlodaOptions, "A node's own features, against those of all nodes."),
+    "dnoda": Entry(DnodaOptions, "A node's features, against those of its neighbours."),
+    "cna": Entry(CnaOptions, "A node's features, against those of its community."),
+    "hybrid": Entry(HybridOptions, "The mean or the maximum of several detectors."),
+    "oddball": Entry(OddballOptions, "How far a node's egonet lies from the graph's power laws."),
+}
+
+# Each detector takes the options that it has.
+PRESETS: dict[str, dict[str, Any]] = {
+    "classic": {
+        "options": {
+            "pca": 0.8,
+            "standardise": False,
+            "classifier": "naive_bayes",
+            "difference": "per_degree",
+            "communities": "components",
+            "law": "auto",
+            "line_fit": "least_squares",
+            "egonet": "incident",
+            "lof": False,
+            "feature_weights": True,
+        },
+        "evaluation": {"kind": "holdout", "test_size": 0.2},
+    }
+}
+
+
+_CLASSES = {
+    "fusion": "oddnodes.core.detectors.fusion.detector:Fusion",
+    "gloda": "oddnodes.core.detectors.gloda:Gloda",
+    "dnoda": "oddnodes.core.detectors.dnoda:Dnoda",
+    "cna": "oddnodes.core.detectors.cna:Cna",
+    "oddball": "oddnodes.core.detectors.oddball.detector:Oddball",
+}
+
+
+def members_of(name: str, options: Any) -> list[str]:
+    """A hybrid is its members; any other detector is its own only member."""
+    return list(dict.fromkeys(options.members)) if name == "hybrid" else [name]
+
+
+def detector_class(member: str) -> type["Detector"]:
+    return resolve_name(_CLASSES[member])

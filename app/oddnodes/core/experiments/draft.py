@@ -1,0 +1,206 @@
+"""A graph under alteration: what noise, perturbations and typologies all work on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import count as count_from
+from itertools import islice
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oddnodes.core.graph.building import build_graph
+from oddnodes.core.graph.ids import NodeIds
+from oddnodes.core.graph.index import UNLABELLED, Graph
+from oddnodes.core.graph.joining import join_ids
+from oddnodes.core.types import Array, Floats
+from oddnodes.errors import InvalidInputError
+
+TYPES = (
+    "normal",
+    "black_hole",
+    "volcano",
+    "ghost",
+    "mushroom",
+    "indirect_source",
+    "intermediary",
+    "indirect_target",
+    "fan_in",
+    "fan_out",
+    "cycle",
+    "scatter_gather",
+    "structuring",
+)
+MAX_FEE = 0.03
+REDRAWS = 30
+
+
+def shortage(field: str, wanted: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"perturbation.{field}: the graph has too few {wanted}. "
+        "Plant less, or use a larger or sparser graph."
+    )
+
+
+class Draft:
+    """The base's pairs, which can be moved, rescaled or removed, and rows added beside them.
+
+    The base itself is never written to. No edge is made where one is or was, nor any self-loop.
+    """
+
+    def __init__(self, base: Graph, rng: np.random.Generator) -> None:
+        self.base, self.rng = base, rng
+        turned = False if base.directed else rng.random(base.pair_count) < 0.5
+        self.source = np.where(turned, base.target, base.source)
+        self.target = np.where(turned, base.source, base.target)
+        self.scale = np.ones(base.pair_count)
+        self.present = np.ones(base.pair_count, bool)
+        self.real = (base.weight > 0) & (base.source != base.target)
+        self.original = self.real.copy()  # in the earlier snapshot, and still between the same ends
+        self.open = np.ones(base.node_count, bool)
+        self.types = np.zeros(base.node_count, np.int8)  # places in TYPES; fresh accounts last
+        self._base_keys = self._keys(base.source, base.target)
+        self._new_keys = np.empty(0, np.int64)
+        self._rows: list[Sequence[Array]] = []
+
+    def is_free(self, source: ArrayLike, target: ArrayLike) -> Array:
+        """Whether an edge may be made."""
+        keys, free = self._keys(source, target), np.not_equal(source, target)
+        for used in (self._base_keys, self._new_keys):
+            if len(used):
+                free &= used.take(np.searchsorted(used, keys), mode="clip") != keys
+        return free
+
+    def pick(
+        self, count: int, payer: int | None = None, payee: int | None = None, planted: bool = False
+    ) -> Array:
+        """Up to `count` open accounts that `payer` may start to pay, and that may pay `payee`."""
+        nodes = self.base.node_count
+        for sample in (min(nodes, 4 * count + 64), nodes):
+            found = self.rng.choice(nodes, sample, replace=False)
+            found = found[self.open[found] & (planted | (self.types[found] == 0))]
+            if payer is not None:
+                found = found[self.is_free(payer, found)]
+            if payee is not None:
+                found = found[self.is_free(found, payee)]
+            if len(found) >= count:
+                break
+        return found[:count]
+
+    def open_accounts(self, count: int) -> Array:
+        self.types = np.append(self.types, np.zeros(count, np.int8))
+        return np.arange(len(self.types) - count, len(self.types))
+
+    def mark(self, nodes: ArrayLike, planted_type: str) -> None:
+        self.types[np.asarray(nodes)] = TYPES.index(planted_type)
+
+    def remove(self, pairs: Array) -> None:
+        self.present[pairs] = self.original[pairs] = False
+
+    def move(self, pairs: Array, draw_ends: Callable[[Array], tuple[Array, Array]]) -> Array:
+        """Give pairs the ends that `draw_ends(pairs)` offers. Returns those that found no room."""
+        for _ in range(REDRAWS):
+            if not len(pairs):
+                break
+            source, target = draw_ends(pairs)
+            offers = np.unique(self._keys(source, target), return_index=True)[1]
+            source, target = source[offers], target[offers]
+            taken = self.is_free(source, target) & self.open[source] & self.open[target]
+            moved = pairs[offers[taken]]
+            self.source[moved], self.target[moved] = source[taken], target[taken]
+            self.original[moved] = False
+            self._reserve(source[taken], target[taken])
+            pairs = np.delete(pairs, offers[taken])
+        return pairs
+
+    def add(self, source: ArrayLike, target: ArrayLike, amount: Floats, time: Floats) -> None:
+        self._rows.append(np.broadcast_arrays(source, target, amount, time))
+        self._reserve(source, target)
+
+    def draw_weights(self, count: int) -> Floats:
+        """Totals of the base's own pairs."""
+        return self.rng.choice(self._weights, count)
+
+    def less_fees(self, count: int) -> Floats:
+        """The share of an amount that each of `count` carriers passes on."""
+        return 1 - self.rng.uniform(0, MAX_FEE, count)
+
+    def draw_times(self, count: int) -> Floats:
+        """Rising moments, close together, within the base's own span."""
+        first, last, whole = self._span
+        window = min(max((last - first) / 50, count * whole), last - first)
+        steps = (np.arange(count) + self.rng.random(count) * (not whole)) * window / max(count, 1)
+        times = first + self.rng.random() * (last - first - window) + steps
+        return np.floor(times) if whole else times
+
+    def finish(self) -> tuple[Graph, Array]:
+        """The altered graph, with the base's node data, and each node's place in TYPES."""
+        base = self.base
+        pair = np.repeat(np.arange(base.pair_count), np.diff(base.row_start))
+        rows = np.flatnonzero(self.present[pair])
+        pair = pair[rows]
+        kept = [self.source[pair], self.target[pair], base.amount[rows] * self.scale[pair]]
+        kept.append(base.time[rows] if base.timed else np.zeros(len(rows)))
+        source, target, amount, time = map(np.concatenate, zip(kept, *self._rows, strict=True))
+        count = np.ones(len(source))
+        if len(base.row_count):
+            count[: len(rows)] = base.row_count[rows]
+        ids, place = self._ids()
+        graph = build_graph(
+            ids,
+            place[source],
+            place[target],
+            amount,
+            time if base.timed else None,
+            count if len(base.row_count) else None,
+            directed=base.directed,
+            time_unit=base.time_unit or "steps",
+        )
+
+        def placed(values: Array, blank: float) -> Array:
+            if len(ids) == base.node_count or not len(values):
+                return values
+            result = np.full((len(ids), *values.shape[1:]), blank, values.dtype)
+            result[place[: len(values)]] = values
+            return result
+
+        return replace(
+            graph,
+            features=placed(base.features, np.nan),
+            feature_names=base.feature_names,
+            categories=base.categories,
+            labels=placed(base.labels, UNLABELLED),
+            node_time=placed(base.node_time, np.nan),
+            node_time_unit=base.node_time_unit,
+        ), placed(self.types, 0)
+
+    def _ids(self) -> tuple[NodeIds, Array]:
+        known = self.base.ids
+        names = (f"new-{number}" for number in count_from(1))
+        unused = (name for name in names if known.find(name) < 0)
+        fresh = sorted(islice(unused, len(self.types) - len(known)))
+        if not fresh:
+            return known, np.arange(len(known))
+        ids, *places = join_ids(known, NodeIds.from_sorted(fresh))
+        return ids, np.concatenate(places)
+
+    def _keys(self, source: ArrayLike, target: ArrayLike) -> Array:
+        if not self.base.directed:
+            source, target = np.minimum(source, target), np.maximum(source, target)
+        return np.asarray(source, np.int64) << 32 | np.asarray(target, np.int64)
+
+    def _reserve(self, source: ArrayLike, target: ArrayLike) -> None:
+        keys = np.append(self._new_keys, self._keys(source, target))
+        self._new_keys = np.sort(keys, kind="stable")
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.base.weight[self.real]
+
+    @cached_property
+    def _span(self) -> tuple[float, float, bool]:
+        """The first and last time, and whether all times are whole numbers."""
+        times = self.base.time[np.isfinite(self.base.time)]
+        if not len(times):
+            return 0.0, 0.0, True
+        return times.min(), times.max(), bool((times == np.floor(times)).all())

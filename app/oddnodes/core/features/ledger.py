@@ -1,0 +1,107 @@
+"""Each node's transfers on one side, gathered into contiguous runs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from oddnodes.core.compiled import kernel
+from oddnodes.core.features.columns import Side
+from oddnodes.core.graph.index import Graph
+from oddnodes.core.types import Floats, Nodes, Offsets
+
+
+class Ledger(NamedTuple):
+    """Rows by node, then counterparty and time. Transfers to oneself are left out."""
+
+    start: Offsets
+    party: Nodes
+    size: Floats  # the amount of one transfer
+    transfers: Floats  # in the row
+    time: Floats  # infinite for a blank, which so sorts last
+
+
+def ledger(graph: Graph, nodes: Nodes, side: Side) -> Ledger:
+    sent, received = (side != other or not graph.directed for other in ("in", "out"))
+    pairs = (graph.out_start, graph.target, graph.in_start, graph.in_source, graph.in_pair)
+    rows = (graph.row_start, graph.amount, graph.row_count, graph.time)
+    book = Ledger(np.zeros(len(nodes) + 1, np.int64), np.empty(0, np.int32), *np.empty((3, 0)))
+    _gather(nodes, sent, received, *pairs, *rows, *book)
+    total = book.start[-1]
+    book = Ledger(book.start, np.empty(total, np.int32), *np.empty((3, total)))
+    _gather(nodes, sent, received, *pairs, *rows, *book)
+    return book
+
+
+def in_time_order(book: Ledger) -> tuple[Offsets, Floats]:
+    """The ledger's rows with each node's run sorted by time, and their times."""
+    order, time = np.arange(len(book.time)), book.time.copy()
+    sort_runs(book.start, time, order)
+    return order, time
+
+
+@kernel
+def _gather(
+    nodes: Nodes,
+    sent: bool,
+    received: bool,
+    out_start: Offsets,
+    target: Nodes,
+    in_start: Offsets,
+    in_source: Nodes,
+    in_pair: Nodes,
+    row_start: Offsets,
+    amount: Floats,
+    row_count: Floats,
+    row_time: Floats,
+    start: Offsets,
+    party: Nodes,
+    size: Floats,
+    count: Floats,
+    time: Floats,
+) -> None:
+    """Copy the rows; while `party` is empty, only count them."""
+    filled = 0
+    for place in range(len(nodes)):
+        node = nodes[place]
+        payees = out_start[node + 1] - out_start[node] if sent else 0
+        payers = in_start[node + 1] - in_start[node] if received else 0
+        for link in range(payees + payers):
+            if link < payees:
+                pair = out_start[node] + link
+                other = target[pair]
+            else:
+                pair = in_pair[in_start[node] + link - payees]
+                other = in_source[in_start[node] + link - payees]
+            if other == node:
+                continue
+            if not len(party):
+                filled += row_start[pair + 1] - row_start[pair]
+                continue
+            for row in range(row_start[pair], row_start[pair + 1]):
+                party[filled] = other
+                count[filled] = row_count[row] if len(row_count) and row_count[row] > 0 else 1.0
+                size[filled] = amount[row] / count[filled]
+                dated = len(row_time) > 0 and not np.isnan(row_time[row])
+                time[filled] = row_time[row] if dated else np.inf
+                filled += 1
+        start[place + 1] = filled
+
+
+@kernel
+def sort_runs(start: Offsets, keys: Floats, order: Offsets) -> None:
+    """Shell sort each run of `keys`, moving `order` along. Most runs are a handful of rows."""
+    for run in range(len(start) - 1):
+        low, high = start[run], start[run + 1]
+        gap = 1
+        while gap * 9 < high - low:
+            gap = gap * 9 // 4 + 2
+        while True:
+            for row in range(low + gap, high):
+                key, carried, hole = keys[row], order[row], row
+                while hole - gap >= low and keys[hole - gap] > key:
+                    keys[hole], order[hole] = keys[hole - gap], order[hole - gap]
+                    hole -= gap
+                keys[hole], order[hole] = key, carried
+            if gap == 1:
+                break
+            gap = max(1, (gap - 1) * 4 // 9)

@@ -1,0 +1,75 @@
+"""The immutable graph that every algorithm reads. `building.build_graph` makes one."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+from oddnodes.core.graph.ids import NodeIds
+from oddnodes.core.types import Array, Floats, Nodes, Offsets, Plain
+
+UNLABELLED = -1
+
+# "seconds" count from 1970 in UTC; "steps" are the file's own numbers, such as years.
+TimeUnit = Literal["seconds", "steps"]
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Nodes, the distinct pairs between them, and the uploaded rows behind each pair.
+
+    Arrays are C-contiguous and of the stated type, so that each kernel is compiled once. An array
+    that does not apply is empty. An undirected graph holds each pair once, with source <= target.
+    """
+
+    ids: NodeIds
+    directed: bool
+    weighted: bool  # False where each pair's weight is just its count
+    time_unit: TimeUnit | None
+
+    # Pairs, self-loops included, sorted by source and then target.
+    out_start: Offsets  # node -> its first pair
+    source: Nodes
+    target: Nodes
+    weight: Floats  # the sum of the rows' amounts
+    count: Floats  # the number of transfers
+
+    # The same pairs, sorted by target and then source.
+    in_start: Offsets
+    in_pair: Nodes
+    in_source: Nodes
+
+    # Rows, sorted by pair, time (blanks last) and amount.
+    row_start: Offsets  # pair -> its first row
+    amount: Floats  # finite and not negative; the row's count where the file has no amounts
+    time: Floats  # NaN for a blank; empty without a time column
+    row_count: Floats  # transfers in each row; empty where every row is one
+
+    features: Floats  # nodes x columns; NaN for a missing value
+    feature_names: list[str]
+    categories: dict[str, list[str]]  # text column -> its sorted values; features hold the places
+    labels: Array  # int8: 1 illicit, 0 licit, or UNLABELLED
+    node_time: Floats  # NaN for a blank; empty without one
+    node_time_unit: TimeUnit | None
+
+    # Results that several algorithms share, such as the undirected adjacency. Never stored.
+    derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def node_count(self) -> int:
+        return len(self.ids)
+
+    @property
+    def pair_count(self) -> int:
+        return len(self.target)
+
+    @property
+    def timed(self) -> bool:
+        return self.time_unit is not None
+
+    def to_plain(self) -> Plain:
+        parts = {part.name: getattr(self, part.name) for part in fields(self) if part.init}
+        return parts | {"ids": {"text": self.ids.text, "start": self.ids.start}}
+
+    @classmethod
+    def from_plain(cls, parts: Plain) -> "Graph":
+        parts = parts | {"ids": NodeIds(**parts["ids"])}
+        return cls(**parts)

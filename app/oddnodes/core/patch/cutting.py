@@ -1,0 +1,174 @@
+"""Which of a stored graph's pairs go into a patch. Numbers past its last node are new nodes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from oddnodes.core.compiled import kernel
+from oddnodes.core.features.motifs import MOST_STEPS, QUIET
+from oddnodes.core.graph.index import Graph
+from oddnodes.core.types import Array, Nodes, Offsets
+
+HUB_SAMPLE = 128  # pairs on each side of a hub that was asked for
+
+
+class Centres(NamedTuple):
+    nodes: Offsets  # sorted
+    most_rows: Offsets  # a node with more is a hub
+    asked: Array
+
+
+class Steps(NamedTuple):
+    """Pairs seen from one end."""
+
+    near: Array
+    far: Array
+    place: Array  # among the graph's pairs in the order of that end
+
+
+def distinct(numbers: Array) -> Array:
+    """`np.unique`, by sorting, which is several times quicker than its hashing."""
+    rising = np.sort(numbers, axis=None)
+    return rising[np.append(True, rising[1:] != rising[:-1])[: len(rising)]]
+
+
+def ranges(starts: Array, sizes: Array) -> Offsets:
+    """The runs `start, start + 1, ...` of the given sizes, end to end."""
+    ends = np.cumsum(sizes)
+    return np.repeat(starts - ends + sizes, sizes) + np.arange(ends[-1] if len(ends) else 0)
+
+
+def samples(starts: Array, sizes: Array, kept: Array) -> Offsets:
+    """`ranges`, thinned evenly to `kept` places each."""
+    if (kept == sizes).all():
+        return ranges(starts, sizes)
+    step = ranges(np.zeros_like(kept), kept)
+    return np.repeat(starts, kept) + step * np.repeat(sizes, kept) // np.repeat(kept, kept)
+
+
+def has_more_rows(graph: Graph, nodes: Offsets, most_rows: Offsets) -> Array:
+    return _over(nodes, most_rows, graph.out_start, graph.in_start, graph.in_pair, graph.row_start)
+
+
+def choose_pairs(
+    graph: Graph, centres: Centres, new_source: Offsets, new_target: Offsets, paths: bool
+) -> tuple[Offsets, Array, Offsets]:
+    """The sorted pairs, whether each needs all of its rows, and the centres that are hubs."""
+    nodes, most_rows, asked = (part[centres.nodes < graph.node_count] for part in centres)
+    hub = has_more_rows(graph, nodes, most_rows)
+    sent, received = _links(graph, nodes[~hub], True), _links(graph, nodes[~hub], False)
+    own = np.append(sent.place, graph.in_pair[received.place])
+    parts = [
+        own,
+        _links(graph, nodes[hub & asked], True, HUB_SAMPLE).place,
+        graph.in_pair[_links(graph, nodes[hub & asked], False, HUB_SAMPLE).place],
+    ]
+
+    # The new edges count as links too, except at hubs.
+    forward, backward = (
+        Steps(np.append(old.near, near[kept]), np.append(old.far, far[kept]), old.place)
+        for old, near, far in ((sent, new_source, new_target), (received, new_target, new_source))
+        for kept in [~np.isin(near, nodes[hub])]
+    )
+    near, far = np.append(forward.near, backward.near), np.append(forward.far, backward.far)
+    egonets = distinct((near << 32 | far)[(far < graph.node_count) & (far != near)])
+    parts.append(_among(egonets >> 32, egonets & 0xFFFFFFFF, graph.out_start, graph.target))
+    if paths and graph.directed:
+        parts += _second_steps(graph, forward, backward, np.append(far, centres.nodes))
+    pairs = distinct(np.concatenate(parts))
+    whole = np.zeros(len(pairs), bool)
+    whole[np.searchsorted(pairs, own)] = True
+    return pairs, whole, nodes[hub]
+
+
+def _links(graph: Graph, nodes: Array, outward: bool, most: int | None = None) -> Steps:
+    """The nodes' pairs on one side, or an even sample of `most` for each."""
+    start, other = (graph.out_start, graph.target) if outward else (graph.in_start, graph.in_source)
+    first = start[nodes]
+    size = start[nodes + 1] - first
+    kept = size if most is None else np.minimum(size, most)
+    place = samples(first, size, kept)
+    return Steps(np.repeat(nodes, kept), other[place], place)
+
+
+def _second_steps(graph: Graph, forward: Steps, backward: Steps, near: Array) -> list[Array]:
+    """The pairs that motifs walk along, where they lead to a node that is met in another way."""
+    steps = []
+    for links, start in ((forward, graph.out_start), (backward, graph.in_start)):
+        centre = distinct(links.near).searchsorted(links.near)
+        old = links.far < graph.node_count
+        # New edges that repeat a stored pair overstate the degree; counting stored pairs cannot.
+        degree = np.bincount(centre[: len(links.place)], minlength=len(centre))[centre[old]]
+        through = links.far[old]
+        limit = np.minimum(QUIET, MOST_STEPS // np.maximum(degree, 1))
+        quiet = distinct(through[start[through + 1] - start[through] <= limit])
+        steps.append(_links(graph, quiet, links is forward))
+    met = np.sort(np.concatenate([steps[0].far, steps[1].far, near]))
+    twice = met[1:][met[1:] == met[:-1]]
+    onward, back = (step.place[np.isin(step.far, twice)] for step in steps)
+    return [onward, graph.in_pair[back]]
+
+
+@kernel
+def _over(
+    nodes: Offsets,
+    most_rows: Offsets,
+    out_start: Offsets,
+    in_start: Offsets,
+    in_pair: Nodes,
+    row_start: Offsets,
+) -> Array:
+    over = np.zeros(len(nodes), np.bool_)
+    for place, node in enumerate(nodes):
+        rows = row_start[out_start[node + 1]] - row_start[out_start[node]]
+        for link in range(in_start[node], in_start[node + 1]):
+            if rows + in_start[node + 1] - link > most_rows[place]:
+                rows += in_start[node + 1] - link
+                break
+            rows += row_start[in_pair[link] + 1] - row_start[in_pair[link]]
+        over[place] = rows > most_rows[place]
+    return over
+
+
+def _among(group: Offsets, member: Offsets, out_start: Offsets, target: Nodes) -> Offsets:
+    """The pairs that join two members of one group. Members are sorted within their groups."""
+    bounds = np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))
+    member, found = member.astype(np.int32), np.empty(4 * len(member), np.int64)
+    while (size := _intersect(bounds, member, out_start, target, found)) > len(found):
+        found = np.empty(size, np.int64)
+    return found[:size]
+
+
+@kernel
+def _intersect(
+    bounds: Offsets, member: Nodes, out_start: Offsets, target: Nodes, found: Offsets
+) -> int:
+    """Merge each member's payees with its group. The shorter of the two sets the cost."""
+    size = 0
+    for group in range(len(bounds) - 1):
+        for node in member[bounds[group] : bounds[group + 1]]:
+            pair, stop = out_start[node], out_start[node + 1]
+            other, last = bounds[group], bounds[group + 1]
+            while pair < stop and other < last:
+                if target[pair] < member[other]:
+                    pair = _skip(target, pair, stop, member[other])
+                elif target[pair] > member[other]:
+                    other = _skip(member, other, last, target[pair])
+                else:
+                    if size < len(found):
+                        found[size] = pair
+                    size, pair = size + 1, pair + 1
+    return size
+
+
+@kernel
+def _skip(rising: Nodes, place: int, stop: int, wanted: int) -> int:
+    """The first place whose value is not below `wanted`, found in steps that double and halve."""
+    stride = 1
+    while place + stride < stop and rising[place + stride] < wanted:
+        place, stride = place + stride, 2 * stride
+    while stride > 1:
+        stride //= 2
+        if place + stride < stop and rising[place + stride] < wanted:
+            place += stride
+    return place + 1

@@ -1,0 +1,158 @@
+"""A file of any format as blocks of rows, so that memory does not grow with its text."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
+
+from oddnodes.core.types import Plain
+from oddnodes.errors import InvalidInputError
+from oddnodes.ingest.names import key
+from oddnodes.ingest.source import Source, listed, quoted
+
+# A block has the file's columns in order, named by `column_names`, and then LINE.
+LINE = "line"
+Blocks = Iterator[pl.DataFrame]
+BLOCK_CELLS = 4_000_000
+MOST_ID_PARTS = 10
+PADDING = " \t\r\n\0\x1a\x85\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+
+
+def column_names(width: int) -> list[str]:
+    return [str(column) for column in range(width)]
+
+
+def trimmed(block: pl.DataFrame) -> pl.DataFrame:
+    """Text without its surrounding spaces, and null where nothing is left."""
+    text = pl.col(pl.String).str.strip_chars(PADDING)
+    return block.with_columns(text).with_columns(
+        pl.when(pl.col(pl.String) != "").then(pl.col(pl.String)).name.keep()
+    )
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Typed cells as a CSV would show them. Whole floats are integers that once met a blank."""
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return cells.cast(pl.String)
+
+
+@dataclass
+class Table:
+    source: Source
+    columns: list[str]
+    has_header: bool
+    read_blocks: Callable[[], Blocks]  # trimmed blocks, from the first row of data
+    about: Plain  # the format, for `read`
+    expected_rows: int  # a guess, for showing progress
+    place: str = "line"  # what LINE counts
+    point_is_decimal: bool = True  # False where 1.234 may well be a thousand and more
+    directed: bool | None = None  # graph formats say so themselves,
+    nodes: pl.Series | None = None  # and may list nodes that have no edge
+    tally: dict[str, int] = field(default_factory=dict)
+
+    def blocks(self) -> Blocks:
+        """The rows of data. A pass that reaches the end leaves its counts in `tally`."""
+        tally = {"rows": 0, "blank_rows": 0, "repeated_headers": 0}
+        for block in self.read_blocks():
+            first = block.to_series(0)
+            if first.has_nulls():
+                filled = block.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
+                tally["blank_rows"] += len(block) - len(filled)
+                block = filled
+            if self.has_header and first.dtype == pl.String and self._may_repeat_header(first):
+                data = block.filter(~self._is_header())
+                tally["repeated_headers"] += len(block) - len(data)
+                block = data
+            tally["rows"] += len(block)
+            if len(block):
+                yield block
+        if not tally["rows"]:
+            raise self.source.error("the file has no rows of data.")
+        self.tally = tally
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        return next(self.blocks()).head(2000)
+
+    def label(self, column: int) -> str:
+        """The column's name, or its position where it has none."""
+        return self.columns[column] or f"column {column + 1}"
+
+    def labels(self, columns: list[int]) -> list[str]:
+        return [self.label(column) for column in columns]
+
+    def others(self, used: list[int | None]) -> list[int]:
+        return sorted(set(range(len(self.columns))).difference(used))
+
+    def named(self, keys: frozenset[str]) -> list[int]:
+        return [column for column, name in enumerate(self.columns) if key(name) in keys]
+
+    def find(self, option: str, wanted: str, most: int = 1) -> list[int]:
+        """The columns that a mapping field names: one, several joined by `+`, or `none`."""
+        if wanted.strip().lower() == "none":
+            return []
+        is_one_name = any(name.casefold() == wanted.strip().casefold() for name in self.columns)
+        found: list[int] = []
+        for part in [wanted] if is_one_name else wanted.split("+"):
+            matches = self._matches(part.strip())
+            if found and matches and not part.strip().isdecimal():
+                # Of two columns named Account (or Account and Account.1), the one beside its bank.
+                twins = self.named(frozenset({key(part) + "1"}))
+                matches = [min(matches + twins, key=lambda twin: abs(twin - found[-1] - 0.1))]
+            if len(matches) != 1:
+                problem = "several columns have that name" if matches else "there is no such column"
+                raise self.choice_error(f"`{option}` is {quoted(part)}, but {problem}", option)
+            found += matches
+        if len(found) > most:
+            raise self.choice_error(f"`{option}` joins too many columns", option)
+        return found
+
+    def choice_error(self, problem: str, option: str) -> InvalidInputError:
+        columns = listed(self.labels(self.others([])))
+        return self.source.error(
+            f"{problem}. Set `{option}` to a column's name or position. The columns are {columns}."
+        )
+
+    def error_at(self, line: int, problem: str) -> InvalidInputError:
+        return self.source.error(problem, f"{self.place} {line}")
+
+    def refuse(self, block: pl.DataFrame, column: int, wrong: pl.Series, problem: str) -> None:
+        """Raise for the first cell of the column that is wrong, if any is."""
+        if wrong.any():
+            row = wrong.arg_true()[0]
+            cell = as_text(block.to_series(column).slice(row, 1))[0]
+            value = "the blank" if cell is None else quoted(cell)
+            raise self.error_at(
+                block[LINE][row], f"{value} in {quoted(self.label(column))} {problem}"
+            )
+
+    def describe(self, used: dict[str, list[int]], ignored: list[int]) -> Plain:
+        return {
+            "file": self.source.name,
+            **self.about,
+            "header": self.has_header,
+            **self.tally,
+            "columns": {
+                role: "+".join(self.labels(found)) for role, found in used.items() if found
+            },
+            "ignored_columns": self.labels(ignored),
+        }
+
+    def _matches(self, wanted: str) -> list[int]:
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
+            return [int(wanted) - 1]
+        labels = self.labels(self.others([]))
+        exact = [column for column, label in enumerate(labels) if label == wanted]
+        return exact or [column for column, label in enumerate(labels) if key(label) == key(wanted)]
+
+    def _may_repeat_header(self, first: pl.Series) -> bool:
+        return len(self.columns) > 1 and first.eq_missing(self.columns[0] or None).any()
+
+    def _is_header(self) -> pl.Expr:
+        """Files that were joined end to end repeat their header."""
+        return pl.all_horizontal(
+            pl.nth(column).cast(pl.String).eq_missing(name or None)
+            for column, name in enumerate(self.columns)
+        )

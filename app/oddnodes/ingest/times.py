@@ -1,0 +1,173 @@
+"""Time columns: dates, epoch numbers, or the file's own steps."""
+
+import math
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from oddnodes.core.graph.index import TimeUnit
+from oddnodes.core.types import Floats
+from oddnodes.errors import InvalidInputError
+from oddnodes.ingest import names
+from oddnodes.ingest.dates import date_parts, evident_order, parse_dates, to_seconds
+from oddnodes.ingest.growing import Growing
+from oddnodes.ingest.numbers import is_missing
+from oddnodes.ingest.source import quoted
+from oddnodes.ingest.table import Table, as_text
+
+EARLIEST_EPOCH = 1e8  # 1973; smaller numbers are steps
+LATEST_EPOCH = 1e11  # larger ones are milliseconds, or finer
+LARGEST_TIME = 1e19
+_DIGIT_DATES = {"%Y%m%d": 1, "%Y%m%d%H%M": 1e4, "%Y%m%d%H%M%S": 1e6}
+_SPREADSHEET_1970, _SPREADSHEET_2064 = 25_569, 60_000
+
+
+def parse_time(value: str | float, unit: TimeUnit) -> float:
+    """One time from a request, in the unit of a graph's times."""
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        number = math.nan
+    if abs(number) < LARGEST_TIME:
+        return number if unit == "steps" else float(_as_seconds(np.array([number]))[0])
+    if unit == "steps":
+        raise InvalidInputError(f"`time` is {quoted(value)}, but this graph's times are numbers.")
+    text = str(value).strip().encode(errors="replace").decode()
+    with suppress(ValueError):  # far quicker for one value, and nearly always enough
+        moment = datetime.fromisoformat(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    cell = pl.Series([text])
+    seconds = parse_dates(cell, lambda: evident_order(cell))[0]
+    if seconds is None:
+        raise InvalidInputError(
+            f"`time` is {quoted(value)}. Give an ISO date, such as 2024-03-25T14:30:00Z, "
+            "or seconds since 1970."
+        )
+    return float(seconds)
+
+
+def holds_dates(cells: pl.Series) -> bool:
+    if cells.dtype != pl.String:
+        return cells.dtype.is_temporal()
+    parts = date_parts(_first_values(cells))
+    # The year has four digits, or else this may be a version or a sort code.
+    is_date = parts["c"].is_not_null() & (parts["a"] + " " + parts["c"]).str.contains("[0-9]{4}")
+    return (is_date | (parts["needs_order"] & (parts["gap"] == "/"))).sum() > len(parts) / 2
+
+
+def _first_values(cells: pl.Series) -> pl.Series:
+    text = as_text(cells)
+    return text.filter(~is_missing(text)).head(1000)
+
+
+class TimeReader:
+    """Collects a time column, or a date and a time of day, block by block."""
+
+    def __init__(self, table: Table, columns: list[int], way_out: str, order: str | None) -> None:
+        self._table, self._columns, self._way_out, self._stated = table, columns, way_out, order
+        self._times = Growing(table.expected_rows, np.float64)
+        self._has_dates: bool | None = None
+
+    def add(self, block: pl.DataFrame) -> None:
+        self._times.extend(self.read(block))
+
+    def read(self, block: pl.DataFrame) -> Floats:
+        """Dates as seconds, and numbers as they stand."""
+        cells = self._cells(block)
+        if isinstance(cells.dtype, pl.Date | pl.Datetime):
+            self._has_dates = True
+            return to_seconds(cells).to_numpy()
+        if self._has_dates is None and len(first := _first_values(cells)):
+            numbers = first.cast(pl.Float64, strict=False)
+            self._has_dates = numbers.count() < len(first) / 2
+        if self._has_dates:
+            times = parse_dates(cells, lambda: self._order)
+        else:
+            times = cells.cast(pl.Float64, strict=False)
+            times = times.set((times.abs() >= LARGEST_TIME).fill_null(False), None)
+        if times.null_count() > cells.null_count():
+            self._refuse(block, cells, times.is_null() & ~is_missing(as_text(cells)))
+        return times.to_numpy()
+
+    def finish(self, expected: TimeUnit | None) -> tuple[Floats, TimeUnit | None]:
+        """The times and their unit, which is None where all are blank."""
+        times = self._times.take()
+        if np.isnan(times).all():
+            return times, None
+        if self._has_dates:
+            return times, "seconds"
+        if expected == "steps":
+            return times, "steps"
+        low, high = np.nanmin(times), np.nanmax(times)
+        if self._are_spreadsheet_days(times, low, high):
+            return np.round((times - _SPREADSHEET_1970) * 86400, 3), "seconds"
+        if (dates := _digit_dates(times)) is not None:
+            return dates, "seconds"
+        # A zero or a -1 stands for "not known" in many systems, and says nothing of the unit.
+        if high >= EARLIEST_EPOCH and not ((times > 1) & (times < EARLIEST_EPOCH / 10)).any():
+            return _epoch_seconds(times), "seconds"
+        return times, "steps"
+
+    def _are_spreadsheet_days(self, times: Floats, low: float, high: float) -> bool:
+        """Days since 1900, as a spreadsheet shows a date that has lost its format."""
+        if not _SPREADSHEET_1970 < low <= high < _SPREADSHEET_2064:
+            return False
+        name = names.words(self._table.columns[self._columns[0]])
+        return "date" in name or bool(name & names.TIME_WORDS and (times % 1 > 0).any())
+
+    def _cells(self, block: pl.DataFrame) -> pl.Series:
+        day, *clock = (block.to_series(column) for column in self._columns)
+        if not clock:
+            return day
+        # A spreadsheet gives every date a midnight, and every time of day a date.
+        day = as_text(day).str.replace(r"[ T]00:00:00(\.0+)?$", "")
+        time_of_day = as_text(clock[0]).str.replace(r"^1899-12-3[01] ", "")
+        return day + (" " + time_of_day).fill_null("")
+
+    @cached_property
+    def _order(self) -> str | None:
+        orders = (evident_order(self._cells(block)) for block in self._table.blocks())
+        return self._stated or next(filter(None, orders), None)
+
+    def _refuse(self, block: pl.DataFrame, cells: pl.Series, wrong: pl.Series) -> None:
+        if not wrong.any():
+            return
+        first = as_text(cells).filter(wrong).head(1)
+        kind = "a date or a time" if self._has_dates else "a number, as the other times are"
+        problem = f"is not {kind}. {self._way_out}"
+        if self._has_dates and date_parts(first)["needs_order"][0]:
+            problem = (
+                f"is no date in the order {self._order}. Correct it, or set `date_order`."
+                if self._order
+                else "does not show which is the day and which the month. Set `date_order` to "
+                "dmy, mdy or ymd."
+            )
+        shown = block.with_columns(cells.alias(block.columns[self._columns[0]]))
+        self._table.refuse(shown, self._columns[0], wrong, problem)
+
+
+def _as_seconds(numbers: Floats) -> Floats:
+    dates = _digit_dates(numbers)
+    return _epoch_seconds(numbers) if dates is None else dates
+
+
+def _epoch_seconds(numbers: Floats) -> Floats:
+    for _ in ("milli", "micro", "nano"):
+        if (is_finer := np.abs(numbers) >= LATEST_EPOCH).any():
+            numbers = np.where(is_finer, numbers / 1000, numbers)
+    return numbers
+
+
+def _digit_dates(numbers: Floats) -> Floats | None:
+    """Dates such as 20240325, if every number is one."""
+    low, high = np.nanmin(numbers), np.nanmax(numbers)
+    for form, scale in _DIGIT_DATES.items():
+        if low >= 1900_01_01 * scale and high < 2100_01_01 * scale:
+            text = as_text(pl.Series(numbers))
+            dates = text.str.to_datetime(form, time_unit="us", strict=False)
+            if dates.null_count() == text.null_count():
+                return to_seconds(dates).to_numpy()
+    return None

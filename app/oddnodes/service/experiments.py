@@ -1,0 +1,80 @@
+"""Experiments: seeded trials, run in batches that any worker can take."""
+
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+import numpy as np
+
+from oddnodes.core.graph.index import Graph
+from oddnodes.core.types import Floats, Progress
+from oddnodes.errors import LimitError, NotFoundError
+from oddnodes.service import graphs, models, resources
+from oddnodes.service.context import Origin, Outcome, Service
+from oddnodes.service.specs import ExperimentSpec
+from oddnodes.store.resources import Resource
+
+TrialPart = Literal["before", "after", "truth"]
+
+_MOST_BATCHES = 16
+
+
+def create(service: Service, origin: Origin, spec: ExperimentSpec) -> Resource:
+    if spec.trials > (most := service.settings.max_trials):
+        raise LimitError(f"trials: ODDNODES_MAX_TRIALS allows at most {most:,}.")
+    if spec.graph_id is None and spec.generator.nodes > (most := service.settings.max_nodes):
+        raise LimitError(f"generator.nodes: ODDNODES_MAX_NODES allows at most {most:,}.")
+    asked = spec.model_dump(mode="json")
+
+    def plan() -> resources.Plan:
+        base = [resources.get_ready(service, "graphs", spec.graph_id)] if spec.graph_id else []
+        tried = [resources.get_ready(service, "models", model) for model in spec.model_ids]
+        request = asked | {"model_ids": list(dict.fromkeys(model.id for model in tried))}
+        return resources.Plan(request, base + tried, tasks=min(spec.trials, _MOST_BATCHES))
+
+    return resources.create(service, origin, "experiments", asked, plan)
+
+
+def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome | None:
+    """Run one batch. Whichever batch ends last sums the experiment up."""
+    from oddnodes.core.experiments.trial import run_trial, summarise
+    from oddnodes.service.neighbourhood_changes import PART, trial_pictures
+
+    spec, trials = ExperimentSpec(**resource.request), service.store.trials
+    base = base_graph(service, spec)
+    scorers = {model_id: _scorer(service, model_id) for model_id in spec.model_ids}
+    batch = set(range(task, spec.trials, _MOST_BATCHES))
+    for number in sorted(batch - trials.numbers(resource.id)):
+        trials.add(resource.id, number, run_trial(spec, base, number, scorers))
+        done = trials.count(resource.id)
+        progress(done / spec.trials, f"{done} of {spec.trials} trials")
+    if trials.count(resource.id) < spec.trials:
+        return None
+    pictures = service.store.files.write(resource, trial_pictures(spec, base))
+    return Outcome(summarise(trials.results(resource.id)), {PART: pictures})
+
+
+def base_graph(service: Service, spec: ExperimentSpec) -> Graph | None:
+    return graphs.load(service, spec.graph_id) if spec.graph_id else None
+
+
+def trial_csv(
+    service: Service, experiment_id: str, number: int, part: TrialPart
+) -> Iterator[bytes]:
+    """A trial follows from the seed and its number, so it is made again instead of being kept."""
+    from oddnodes.core.experiments.trial import make_trial
+    from oddnodes.service import exports
+
+    spec = ExperimentSpec(**resources.get_ready(service, "experiments", experiment_id).request)
+    if not 0 <= number < spec.trials:
+        raise NotFoundError(f"The trials of {experiment_id} are 0 to {spec.trials - 1}.")
+    trial = make_trial(spec, base_graph(service, spec), number)
+    if part != "truth":
+        return exports.as_csv(exports.edge_tables(getattr(trial, part)))
+    columns = {"node": np.arange(trial.after.node_count), "type": trial.type_names()}
+    return exports.encode(exports.node_table(trial.after.ids, columns), "csv")
+
+
+def _scorer(service: Service, model_id: str) -> Callable[[Graph], Floats]:
+    from oddnodes.core.model.scoring import scorer
+
+    return scorer(models.load(service, resources.get_ready(service, "models", model_id)))

@@ -1,0 +1,15 @@
+"""Unexpected exceptions, reported without giving away users' data."""
+
+import logging
+import traceback
+
+from oddnodes.errors import OddnodesError
+
+
+def as_caller_error(error: BaseException) -> OddnodesError:
+    if isinstance(error, OddnodesError):
+        return error
+    # The exception's own message may quote node ids, so the log gets only its type and place.
+    stack = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("oddnodes").error("Unexpected %s\n%s", type(error).__name__, stack)
+    return OddnodesError(f"Unexpected {type(error).__name__}. The server's log has its place.")

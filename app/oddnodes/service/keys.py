@@ -1,0 +1,65 @@
+"""API keys: making them, and telling who holds one."""
+
+import hashlib
+import hmac
+import re
+import secrets
+from pathlib import Path
+from typing import NamedTuple
+
+from oddnodes.errors import ConflictError, InvalidInputError, NotFoundError, UnauthorizedError
+from oddnodes.service.context import Service
+
+ADMIN, SCORE = "admin", "score"
+
+
+class Caller(NamedTuple):
+    name: str
+    role: str
+
+
+def add(service: Service, name: str, role: str) -> str:
+    """The new key. Only its digest is kept, so it cannot be shown again."""
+    if not re.fullmatch(r"[\w.@-]{1,64}", name):
+        raise InvalidInputError("A key's name is 1 to 64 letters, digits or any of . _ @ -")
+    key = _new_key()
+    if not service.store.keys.add(name, role, _digest(key)):
+        raise ConflictError(
+            f"A key is already named {name!r}. Choose another name: the audit trail needs each"
+            " to stand for one key, even a revoked one."
+        )
+    return key
+
+
+def revoke(service: Service, name: str) -> None:
+    if not service.store.keys.revoke(name):
+        raise NotFoundError(f"No key is named {name!r}. See `oddnodes keys list`.")
+
+
+def ensure_key_file(service: Service, name: str, role: str) -> Path:
+    """Keep a key in the data folder, in a file of the key's name that only its owner can read."""
+    path = service.settings.data_dir.resolve() / name
+    with service.store.setup_lock:
+        path.touch(mode=0o600)
+        if not path.read_text().strip():
+            path.write_text(f"{_new_key()}\n")
+        service.store.keys.add(name, role, _digest(path.read_text().strip()), replace=True)
+    return path
+
+
+def identify(service: Service, key: str) -> Caller:
+    configured = service.settings.api_key
+    if configured and hmac.compare_digest(key.encode(), configured.get_secret_value().encode()):
+        return Caller("(ODDNODES_API_KEY)", ADMIN)
+    if holder := service.store.keys.holder(_digest(key)):
+        return Caller(*holder)
+    raise UnauthorizedError("This API key is unknown or revoked.")
+
+
+def _new_key() -> str:
+    return f"odd_{secrets.token_urlsafe(32)}"
+
+
+def _digest(key: str) -> str:
+    # Keys are 256 random bits, so a slow password hash would add nothing.
+    return hashlib.sha256(key.encode()).hexdigest()
