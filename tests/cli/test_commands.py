@@ -12,7 +12,9 @@ HOSTILE = "source,target,paid,fee\n[bold]a,\x1b[2Jb,5,1\n\x1b[2Jb,=c,4,1\n=c,d,3
 
 
 def test_help_loads_no_numeric_library():
-    code = "import sys, oddnodes.cli.main; print({'numpy', 'fastapi', 'pydantic'} & set(sys.modules))"
+    code = (
+        "import sys, oddnodes.cli.main; print({'numpy', 'fastapi', 'pydantic'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

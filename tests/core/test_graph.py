@@ -4,8 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddnodes.core.graph.adjacency import neighbours
+from oddnodes.core.graph.building import build_graph
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import Graph
+from oddnodes.core.graph.transfers import NO_NODE
 from tests.graphs import graph_of
 
 ends = st.integers(0, 5)
@@ -54,3 +56,12 @@ def test_every_id_is_found_at_its_place(names):
     assert ids.tolist() == sorted(names)
     assert [ids.find(name) for name in sorted(names)] == list(range(len(names)))
     assert ids.find("") == -1
+
+
+def test_each_row_of_the_index_leads_to_its_transfer():
+    source, target = np.array([1, 0, NO_NODE, 0, 0]), np.array([0, 1, 1, 1, NO_NODE])
+    amount, time = np.array([-5, 7, 9, np.nan, 3]), np.array([4.0, 3, 2, 1, 0])
+    graph = build_graph(NodeIds.from_sorted("ab"), source, target, amount, time)
+    assert graph.transfers.ids.take(graph.row_transfer) == ["row-4", "row-2", "row-1"]
+    assert graph.amount.tolist() == [0, 7, 5]
+    assert graph.one_ended.tolist() == [2, 4]

@@ -5,6 +5,7 @@ import numpy as np
 from oddnodes.core.compiled import in_chunks, kernel
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import UNLABELLED, Graph, TimeUnit
+from oddnodes.core.graph.transfers import NO_NODE, Transfers
 from oddnodes.core.types import Array, Floats, Nodes, Offsets
 
 NOTHING: Floats = np.empty(0)
@@ -21,21 +22,39 @@ def build_graph(
     directed: bool = True,
     time_unit: TimeUnit = "steps",
 ) -> Graph:
-    """Sort the rows and add up each pair. `dataclasses.replace` attaches features and labels."""
+    """The graph of bare columns. `dataclasses.replace` attaches features and labels."""
+    transfers = Transfers(
+        np.ascontiguousarray(source, np.int32),
+        np.ascontiguousarray(target, np.int32),
+        _floats(amount),
+        _floats(time),
+        _floats(count),
+    )
+    return index_transfers(
+        ids, transfers, directed=directed, time_unit=None if time is None else time_unit
+    )
+
+
+def index_transfers(
+    ids: NodeIds, transfers: Transfers, *, directed: bool, time_unit: TimeUnit | None
+) -> Graph:
+    """Sort the two-ended transfers and add up each pair."""
     nodes = len(ids)
-    source, target = np.asarray(source, np.int32), np.asarray(target, np.int32)
+    source, target = transfers.source, transfers.target
     if not directed:
         source, target = np.minimum(source, target), np.maximum(source, target)
+    is_one_ended = (source == NO_NODE) | (target == NO_NODE)
+    one_ended = np.flatnonzero(is_one_ended).astype(np.int32)
     order = stable_order(target)
+    if len(one_ended):
+        order = order[~is_one_ended[order]]
     order = _gather(order, stable_order(_gather(source, order)))
-    # One column at a time, and under its old name, so that the unsorted one can be freed.
     source = _gather(source, order)
     target = _gather(target, order)
-    is_timed = time is not None
-    amount = _sorted_column(amount, order)
-    time = _sorted_column(time, order)
-    count = _sorted_column(count, order)
-    del order
+    amount = _sorted_column(transfers.amount, order)
+    np.fmax(np.abs(amount, out=amount), 0, out=amount)  # blanks become 0
+    time = _sorted_column(transfers.time, order)
+    count = _sorted_column(transfers.count, order)
     if not len(amount):
         amount = count.copy() if len(count) else np.ones(len(source))
 
@@ -47,10 +66,10 @@ def build_graph(
     # These take working memory, so they come before the last large arrays are made.
     in_pair = stable_order(target)
     out_start, in_start = offsets(source, nodes), offsets(target, nodes)
-    weight, transfers = np.empty(len(source)), np.empty(len(source))
+    weight, pair_count = np.empty(len(source)), np.empty(len(source))
     in_chunks(
         lambda first, stop: _sort_and_add_rows(
-            first, stop, row_start, amount, time, count, weight, transfers
+            first, stop, row_start, amount, time, count, order, weight, pair_count
         ),
         len(source),
         smallest=100_000,
@@ -58,13 +77,14 @@ def build_graph(
     return Graph(
         ids=ids,
         directed=directed,
-        weighted=not np.array_equal(weight, transfers),
-        time_unit=time_unit if is_timed else None,
+        weighted=not np.array_equal(weight, pair_count),
+        time_unit=time_unit,
+        transfers=transfers,
         out_start=out_start,
         source=source,
         target=target,
         weight=weight,
-        count=transfers,
+        count=pair_count,
         in_start=in_start,
         in_pair=in_pair,
         in_source=_gather(source, in_pair),
@@ -72,6 +92,8 @@ def build_graph(
         amount=amount,
         time=time,
         row_count=count,
+        row_transfer=order,
+        one_ended=one_ended,
         features=np.empty((nodes, 0)),
         feature_names=[],
         categories={},
@@ -101,8 +123,12 @@ def offsets(nodes: Nodes, node_count: int) -> Offsets:
     return np.append(0, np.cumsum(np.bincount(nodes, minlength=node_count)))
 
 
-def _sorted_column(column: Floats | None, order: Nodes) -> Floats:
-    return NOTHING if column is None else _gather(np.asarray(column, np.float64), order)
+def _floats(column: Floats | None) -> Floats:
+    return NOTHING if column is None else np.ascontiguousarray(column, np.float64)
+
+
+def _sorted_column(column: Floats, order: Nodes) -> Floats:
+    return _gather(column, order) if len(column) else NOTHING
 
 
 def _gather(values: Array, places: Nodes) -> Array:
@@ -124,12 +150,13 @@ def _sort_and_add_rows(
     amount: Floats,
     time: Floats,
     row_count: Floats,
+    row_transfer: Nodes,
     weight: Floats,
     transfers: Floats,
 ) -> None:
     for pair in range(first, stop):
         low, high = row_start[pair], row_start[pair + 1]
-        # Shell sort: in place on three columns, and quick on the usual handful of rows.
+        # Shell sort: in place on four columns, and quick on the usual handful of rows.
         gap = 1
         while gap < (high - low) // 3:
             gap = 3 * gap + 1
@@ -139,6 +166,8 @@ def _sort_and_add_rows(
                     for column in (amount, time, row_count):
                         if len(column):
                             column[row], column[row - gap] = column[row - gap], column[row]
+                    moved = row_transfer[row]
+                    row_transfer[row], row_transfer[row - gap] = row_transfer[row - gap], moved
                     row -= gap
             gap //= 3
         weight[pair] = transfers[pair] = 0.0

@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
+import numpy as np
+
 from oddnodes.core.graph.ids import NodeIds
+from oddnodes.core.graph.transfers import Category, Transfers
 from oddnodes.core.types import Array, Floats, Nodes, Offsets, Plain
 
 UNLABELLED = -1
@@ -24,6 +27,7 @@ class Graph:
     directed: bool
     weighted: bool  # False where each pair's weight is just its count
     time_unit: TimeUnit | None
+    transfers: Transfers
 
     # Pairs, self-loops included, sorted by source and then target.
     out_start: Offsets  # node -> its first pair
@@ -42,6 +46,8 @@ class Graph:
     amount: Floats  # finite and not negative; the row's count where the file has no amounts
     time: Floats  # NaN for a blank; empty without a time column
     row_count: Floats  # transfers in each row; empty where every row is one
+    row_transfer: Nodes  # each row's number among the transfers
+    one_ended: Nodes  # the numbers of the transfers with a blank end, which are in no pair
 
     features: Floats  # nodes x columns; NaN for a missing value
     feature_names: list[str]
@@ -49,6 +55,16 @@ class Graph:
     labels: Array  # int8: 1 illicit, 0 licit, or UNLABELLED
     node_time: Floats  # NaN for a blank; empty without one
     node_time_unit: TimeUnit | None
+
+    # When each label became known, in `time_unit`. NaN, or empty, for an undated one.
+    label_time: Floats = field(default_factory=lambda: np.empty(0))
+    # True where a label only repeats the flags of the node's transfers. Empty without flags.
+    label_from_flags: Array = field(default_factory=lambda: np.empty(0, bool))
+    label_delay: float | None = None  # days until a transfer's flag is known
+    customer: Category | None = None
+    segment: Category | None = None
+    # True for another institution's account. Empty where all are the institution's own.
+    external: Array = field(default_factory=lambda: np.empty(0, bool))
 
     # Results that several algorithms share, such as the undirected adjacency. Never stored.
     derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
@@ -67,9 +83,24 @@ class Graph:
 
     def to_plain(self) -> Plain:
         parts = {part.name: getattr(self, part.name) for part in fields(self) if part.init}
+        del parts["transfers"], parts["row_transfer"], parts["one_ended"]
         return parts | {"ids": {"text": self.ids.text, "start": self.ids.start}}
 
     @classmethod
     def from_plain(cls, parts: Plain) -> "Graph":
+        """Format 1 kept only the index, so its order stands for the order of arrival."""
+        rows = np.diff(parts["row_start"])
+        transfers = Transfers(
+            np.repeat(parts["source"], rows),
+            np.repeat(parts["target"], rows),
+            parts["amount"] if parts["weighted"] else np.empty(0),
+            parts["time"],
+            parts["row_count"],
+        )
         parts = parts | {"ids": NodeIds(**parts["ids"])}
-        return cls(**parts)
+        return cls(
+            **parts,
+            transfers=transfers,
+            row_transfer=np.arange(len(transfers), dtype=np.int32),
+            one_ended=np.empty(0, np.int32),
+        )
