@@ -18,7 +18,7 @@ from oddnodes.core.features.columns import Column
 from oddnodes.core.features.evidence import counterparties
 from oddnodes.core.features.wording import sentence
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.learning import outliers
+from oddnodes.core.learning.outliers import LocalOutliers
 from oddnodes.core.patch.building import Patch, cut_patch
 from oddnodes.core.patch.overlay import Overlay
 from oddnodes.core.types import Array, Floats, Nodes, Plain, Progress
@@ -78,7 +78,7 @@ class VectorDetector(Detector):
 class Gloda(VectorDetector):
     def learn(self, graph: Graph, vectors: Vectors, seed: int) -> View:
         if not self.state["supervised"]:
-            self.state["outliers"] = outliers.learn_outliers(vectors.points, seed)
+            self.state["outliers"] = vars(LocalOutliers.fit(vectors.points, seed))
         return self.see(graph, vectors)
 
 
@@ -99,10 +99,10 @@ class OwnView(View):
         return self.table[nodes]
 
     def scores(self, nodes: Nodes) -> Floats:
-        return outliers.outlier_factors(self.state["outliers"], self.vectors.points[nodes])
+        return LocalOutliers(**self.state["outliers"]).factors(self.vectors.points[nodes])
 
     def oddness(self, nodes: Nodes) -> Floats:
-        gaps = outliers.gaps(self.state["outliers"], self.vectors.points[nodes])
+        gaps = LocalOutliers(**self.state["outliers"]).gaps(self.vectors.points[nodes])
         return shared_out(self.scores(nodes), gaps)
 
     def by_name(self, nodes: Nodes, contributions: Floats) -> Floats:

@@ -123,4 +123,4 @@ def _learn_scale(vectors: Vectors, options: ProjectionOptions) -> None:
 
 
 def _medians(rows: Array) -> Floats:
-    return drift.medians(drift.profile(rows))
+    return drift.medians(rows)

@@ -1,11 +1,13 @@
 """Training with LightGBM. Only arrays are kept, so scoring needs neither it nor its version."""
 
+from collections.abc import Sequence
+
 import lightgbm
 import numpy as np
 
 from oddnodes.core.learning.settings import Boosting
-from oddnodes.core.learning.trees import COLUMN, IF_MISSING, LEFT, RIGHT, THRESHOLD, VALUE
-from oddnodes.core.types import Array, Nodes, Plain
+from oddnodes.core.learning.trees import COLUMN, IF_MISSING, LEFT, RIGHT, THRESHOLD, VALUE, Trees
+from oddnodes.core.types import Array
 
 STOPPING_SHARE = 0.1
 # With fewer of the rarer class to judge by, stopping early is guesswork.
@@ -16,82 +18,102 @@ PROBE_STRIDE = 4  # one step of the probe is this many of the real fit
 FASTEST_PROBED = 0.1  # a higher learning rate comes with few trees, and would upset the probe
 BINNED_BY = 1500  # rows of each class
 
+Parameters = dict[str, object]  # LightGBM's own
 
-def boost(
-    rows: Array, labels: Array, nodes: Nodes, settings: Boosting, seed: int, uses: Array
-) -> list[Plain]:
-    """One model for each row of `uses`, which flags the columns that it may split on.
 
-    `nodes` names each row's node, so that no node is on both sides of the stopping split.
-    """
-    rows = np.ascontiguousarray(rows, np.float32)
-    rarer = int(min(labels.sum(), len(labels) - labels.sum()))
-    parameters = {
-        "objective": "binary",
-        "learning_rate": settings.learning_rate,
-        "num_leaves": settings.leaves,
-        "feature_fraction": max(settings.column_share, min(1, 4 / rows.shape[1])),
-        "bagging_fraction": settings.row_share if rarer >= 20 else 1,
-        "bagging_freq": 1,
-        "min_data_in_leaf": max(1, min(settings.smallest_leaf, rarer // 2)),
-        "min_data_in_bin": 1,
-        "lambda_l2": settings.l2,
-        "max_bin": settings.bins,
-        "feature_pre_filter": False,
-        "enable_bundle": False,
-        "force_col_wise": True,
-        "deterministic": True,
-        "num_threads": settings.threads,
-        "seed": seed,
-        "verbosity": -1,
-    }
-    # Bins come from as many illicit rows as licit ones, so that they are fine where it matters.
-    random = np.random.default_rng(seed)
-    both = [random.permutation(np.flatnonzero(labels == label))[:BINNED_BY] for label in (0, 1)]
-    bins = lightgbm.Dataset(rows[np.concatenate(both)], params=parameters)
-    data = bins.create_valid(rows, labels, params=parameters)
-    trees = settings.trees
-    can_probe = settings.learning_rate <= FASTEST_PROBED and trees >= PROBE_STRIDE
-    if settings.patience and can_probe and rarer >= FEWEST_TO_STOP_BY:
-        lot = random.random(len(nodes))[np.unique(nodes, return_inverse=True)[1]]
+class TrainingSet:
+    """Rows that are binned once, for as many fits as are made on them. Labels are 0 or 1."""
+
+    def __init__(
+        self,
+        rows: Array,
+        labels: Array,
+        settings: Boosting,
+        seed: int,
+        weights: Array | None = None,
+    ) -> None:
+        rows = np.ascontiguousarray(rows, np.float32)
+        self._settings, self._random = settings, np.random.default_rng(seed)
+        self._rarer = rarer = int(min(labels.sum(), len(labels) - labels.sum()))
+        self._width = rows.shape[1]
+        self._parameters: Parameters = {
+            "objective": "binary",
+            "learning_rate": settings.learning_rate,
+            "num_leaves": settings.leaves,
+            "feature_fraction": max(settings.column_share, min(1, 4 / rows.shape[1])),
+            "bagging_fraction": settings.row_share if rarer >= 20 else 1,
+            "bagging_freq": 1,
+            "min_data_in_leaf": max(1, min(settings.smallest_leaf, rarer // 2)),
+            "min_data_in_bin": 1,
+            "lambda_l2": settings.l2,
+            "max_bin": settings.bins,
+            "feature_pre_filter": False,
+            "enable_bundle": False,
+            "force_col_wise": True,
+            "deterministic": True,
+            "num_threads": settings.threads,
+            "seed": seed,
+            "verbosity": -1,
+        }
+        # Bins come from as many illicit rows as licit ones, so that they are fine where it matters.
+        both = [
+            self._random.permutation(np.flatnonzero(labels == label))[:BINNED_BY]
+            for label in (0, 1)
+        ]
+        bins = lightgbm.Dataset(rows[np.concatenate(both)], params=self._parameters)
+        self._data = bins.create_valid(rows, labels, weights, params=self._parameters)
+        self._trees = settings.trees
+
+    def tune(self, groups: Array) -> None:
+        """Let a quick probe decide how many trees later fits grow, unless `patience` is 0.
+
+        Rows of one group, such as an account's, are set aside together.
+        """
+        settings, rarer = self._settings, self._rarer
+        can_probe = settings.learning_rate <= FASTEST_PROBED and settings.trees >= PROBE_STRIDE
+        if not (settings.patience and can_probe and rarer >= FEWEST_TO_STOP_BY):
+            return
+        lot = self._random.random(len(groups))[np.unique(groups, return_inverse=True)[1]]
         if rarer * STOPPING_SHARE >= FEWEST_TO_STOP_BY:
-            enough = _probe(data, [lot < STOPPING_SHARE], parameters, settings)[1]
+            enough = self._probe([lot < STOPPING_SHARE], self._parameters)[1]
         else:
             # Few examples: judge by all of them in turn. Splits at random thresholds overfit less
             # and learn more slowly, so they get more trees, unless the best splits clearly win.
             asides = [(lot * PROBE_FOLDS).astype(int) == fold for fold in range(PROBE_FOLDS)]
-            at_random = parameters | {"extra_trees": True}
-            loss, enough = _probe(data, asides, parameters, settings)
-            loss_at_random, enough_at_random = _probe(data, asides, at_random, settings)
+            at_random = self._parameters | {"extra_trees": True}
+            loss, enough = self._probe(asides, self._parameters)
+            loss_at_random, enough_at_random = self._probe(asides, at_random)
             if loss > CLEAR_WIN * loss_at_random:
-                parameters, enough = at_random, 2 * enough_at_random
-        trees = min(trees, enough)
-    return [
-        flattened(lightgbm.train(parameters | {"feature_contri": used.tolist()}, data, trees))
-        for used in uses.astype(float)
-    ]
+                self._parameters, enough = at_random, 2 * enough_at_random
+        self._trees = min(settings.trees, enough)
+
+    def fit(self, *, chosen: Array | None = None, withheld: Sequence[int] = ()) -> Trees:
+        """On all rows or on the sorted places in `chosen`, never splitting a `withheld` column."""
+        data = self._data if chosen is None else self._data.subset(chosen.tolist())
+        used = np.isin(range(self._width), withheld, invert=True).astype(float).tolist()
+        parameters = self._parameters | {"feature_contri": used}
+        return flattened(lightgbm.train(parameters, data, self._trees))
+
+    def _probe(self, asides: list[Array], parameters: Parameters) -> tuple[float, int]:
+        """A quick fit's least loss on the rows set aside, and the trees that the real one needs.
+
+        Stopping a probe early lets the real fit learn from those rows too.
+        """
+        settings = self._settings
+        patience = settings.patience // PROBE_STRIDE + 1
+        history = lightgbm.cv(
+            parameters | {"learning_rate": PROBE_STRIDE * settings.learning_rate},
+            self._data,
+            settings.trees // PROBE_STRIDE,
+            folds=[(np.flatnonzero(~aside), np.flatnonzero(aside)) for aside in asides],
+            callbacks=[lightgbm.early_stopping(patience, verbose=False)],
+        )
+        losses = np.array(history["valid binary_logloss-mean"])
+        # Smaller steps and more rows both put off overfitting.
+        return losses.min(), (PROBE_STRIDE + 1) * (int(losses.argmin()) + 1)
 
 
-def _probe(
-    data: lightgbm.Dataset, asides: list[Array], parameters: Plain, settings: Boosting
-) -> tuple[float, int]:
-    """A quick fit's least loss on the rows set aside, and the trees that the real one needs.
-
-    Stopping a probe early lets the real fit learn from those rows too.
-    """
-    history: Plain = lightgbm.cv(
-        parameters | {"learning_rate": PROBE_STRIDE * settings.learning_rate},
-        data,
-        settings.trees // PROBE_STRIDE,
-        folds=[(np.flatnonzero(~aside), np.flatnonzero(aside)) for aside in asides],
-        callbacks=[lightgbm.early_stopping(settings.patience // PROBE_STRIDE + 1, verbose=False)],
-    )
-    losses = history["valid binary_logloss-mean"]
-    # Smaller steps and more rows both put off overfitting.
-    return min(losses), (PROBE_STRIDE + 1) * (int(np.argmin(losses)) + 1)
-
-
-def flattened(booster: lightgbm.Booster) -> Plain:
+def flattened(booster: lightgbm.Booster) -> Trees:
     text = booster.model_to_string().partition("end of trees")[0]
     trees = [
         _tree(dict(line.split("=") for line in block.splitlines()[1:] if line))
@@ -101,7 +123,7 @@ def flattened(booster: lightgbm.Booster) -> Plain:
     for root, (links, _) in zip(roots, trees, strict=True):
         links[:, :COLUMN] += root
     links, numbers = map(np.vstack, zip(*trees, strict=True))
-    return {"kind": "trees", "offset": 0.0, "roots": roots, "links": links, "numbers": numbers}
+    return Trees(np.array(roots, np.uint32), links, numbers)
 
 
 def _tree(fields: dict[str, str]) -> tuple[Array, Array]:

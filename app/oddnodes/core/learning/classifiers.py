@@ -1,34 +1,61 @@
-"""Classifiers with plain states. A raw score is log-odds: a baseline plus each column's share."""
+"""Classifiers as arrays. They predict log-odds: a baseline plus each column's contribution."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from oddnodes.core.learning.settings import Boosting
 from oddnodes.core.learning.trees import Trees
-from oddnodes.core.types import Array, Floats, Nodes, Plain
+from oddnodes.core.types import Array, Floats
 
-VARIANCE_SMOOTHING = 1e-9
 CHUNK = 256  # rows that stay in cache between steps
 
 
+@dataclass(frozen=True, eq=False)
 class NaiveBayes:
-    """Gaussian naive Bayes. A missing value counts for neither class."""
+    """Gaussian naive Bayes, fitted by scikit-learn. A missing value counts for neither class.
 
-    def __init__(self, state: Plain) -> None:
-        self._mean, self._variance = np.asarray(state["moments"])
-        self.baseline = state["offset"]
-        # The usual formula subtracts log-likelihoods, and so rounds to a probability of 1 beyond
-        # these log-odds. The ties that follow shape the published figures, so they are kept.
-        likelihood = np.nansum(np.log(2 * np.pi * self._variance[1]) + 1) / 2
-        self.certain = -np.log(np.spacing(max(abs(likelihood), 1)) / 2)
+    >>> bayes = NaiveBayes.fit(np.array([[0.0], [2], [4], [6]]), np.array([0, 0, 1, 1]))
+    >>> bayes.predict(np.array([[3.0], [4]])).round(3).tolist()
+    [0.0, 4.0]
+    """
 
-    def raw(self, rows: Array) -> Floats:
+    moments: Floats  # mean and variance x licit and illicit x columns
+    offset: float  # the prior log-odds
+    kind: Literal["naive_bayes"] = "naive_bayes"
+
+    @classmethod
+    def fit(cls, rows: Array, labels: Array) -> "NaiveBayes":
+        from sklearn.naive_bayes import GaussianNB
+
+        fitted = GaussianNB().fit(rows.astype(np.float64), labels)
+        # Where every column is constant, scikit-learn's smoothing is 0 too.
+        variance = np.where(fitted.var_ > 0, fitted.var_, fitted.var_smoothing)
+        licit, illicit = fitted.class_count_
+        return cls(np.array([fitted.theta_, variance]), float(np.log(illicit / licit)))
+
+    @property
+    def baseline(self) -> float:
+        return self.offset
+
+    @cached_property
+    def certain(self) -> float:
+        """The log-odds beyond which the usual formula rounds to a probability of 1.
+
+        The ties that follow shape the published figures, so they are kept.
+        """
+        likelihood = np.sum(np.log(2 * np.pi * self.moments[1, 1]) + 1) / 2
+        return -np.log(np.spacing(max(abs(likelihood), 1)) / 2)
+
+    def predict(self, rows: Array) -> Floats:
         parts = (self.contributions(rows[at : at + CHUNK]) for at in range(0, len(rows), CHUNK))
-        return self.baseline + np.concatenate([part.sum(axis=1) for part in parts])
+        return self.offset + np.concatenate([part.sum(axis=1) for part in parts])
 
     def contributions(self, rows: Array) -> Floats:
         licit, illicit = (
             (rows - mean) ** 2 * (0.5 / variance) + np.log(variance) / 2
-            for mean, variance in zip(self._mean, self._variance, strict=True)
+            for mean, variance in zip(*self.moments, strict=True)
         )
         licit -= illicit
         licit[np.isnan(licit)] = 0
@@ -38,37 +65,5 @@ class NaiveBayes:
 Classifier = Trees | NaiveBayes
 
 
-def train(
-    kind: str, rows: Array, labels: Array, nodes: Nodes, settings: Boosting, seed: int, uses: Array
-) -> list[Plain]:
-    """One classifier for each row of `uses`, which flags the columns that it may look at."""
-    if kind == "lightgbm":
-        from oddnodes.core.learning.boosting import (
-            boost,  # slow to import, and scoring does not need it
-        )
-
-        return boost(rows, labels, nodes, settings, seed, uses)
-    classes = [_moments(rows[labels == label]) for label in (0, 1)]
-    moments = np.array(classes).swapaxes(0, 1).copy()
-    moments[1] += VARIANCE_SMOOTHING * (np.nan_to_num(_moments(rows)[1]).max() or 1)
-    prior = float(np.log(np.sum(labels == 1) / np.sum(labels == 0)))
-    return [
-        {"kind": "naive_bayes", "offset": prior, "moments": np.where(used, moments, np.nan)}
-        for used in uses
-    ]
-
-
-def _moments(rows: Array) -> tuple[Floats, Floats]:
-    """Each column's mean and variance, or NaN where it has no value."""
-    present = ~np.isnan(rows)
-    count = np.where(present.any(axis=0), present.sum(axis=0), np.nan)
-    mean = rows.sum(axis=0, dtype=np.float64, where=present) / count
-    return mean, ((rows - mean) ** 2).sum(axis=0, where=present) / count
-
-
-def load(state: Plain) -> Classifier:
-    return Trees(state) if state["kind"] == "trees" else NaiveBayes(state)
-
-
-def probability(raw: Floats, certain: float = np.inf) -> Floats:
-    return np.where(raw > certain, 1, np.exp(-np.logaddexp(0, -raw)))
+def probability(log_odds: Floats, certain: float = np.inf) -> Floats:
+    return np.where(log_odds > certain, 1, np.exp(-np.logaddexp(0, -log_odds)))

@@ -1,14 +1,11 @@
-"""The local outlier factor (Breunig et al., 2000), against a frozen sample of distinct points.
+"""The local outlier factor, against a frozen sample of distinct points."""
 
-The sample makes the cost linear in the points, and a point's factor independent of which others
-are asked about. Up to its size, and without duplicates, the factor is the textbook one. Copies of a
-point count once as a neighbour, and raise its density by the logarithm of their number.
-"""
+from dataclasses import dataclass
 
 import numpy as np
 
 from oddnodes.core.compiled import in_chunks, kernel
-from oddnodes.core.types import Array, Floats, Plain
+from oddnodes.core.types import Array, Floats
 
 NEIGHBOURS = 20
 MOST_REFERENCES = 4096
@@ -16,52 +13,68 @@ TILE = 128  # this many references stay in the fastest cache while all points pa
 FARTHEST = 1e15  # squares of these still fit in single precision
 
 
-def learn_outliers(points: Array, seed: int) -> Plain:
-    multipliers = np.random.default_rng(seed).integers(0, 2**64, points.shape[1], np.uint64) | 1
+@dataclass(frozen=True, eq=False)
+class LocalOutliers:
+    """The mean density of a point's nearest references, over its own (Breunig et al., 2000).
 
-    def digest(first: int, stop: int) -> Array:
-        mixed = _single(points[first:stop]).view(np.uint32) * multipliers
-        return ((mixed ^ (mixed >> 29)) * multipliers).sum(axis=1)
+    The sample makes the cost linear in the points, and a point's factor independent of which others
+    are asked about. Up to its size, and without duplicates, the factor is the textbook one. Copies
+    of a point count once as a neighbour, and raise its density by the logarithm of their number.
 
-    digests = np.concatenate(in_chunks(digest, len(points), per_thread=64))
-    digests, first, copies = np.unique(digests, return_index=True, return_counts=True)
-    chosen = np.argsort(digests / copies, kind="stable")[:MOST_REFERENCES]
-    references = _single(points[first[chosen]])
-    padded = np.full((-(-len(chosen) // TILE) * TILE, points.shape[1]), np.inf, np.float32)
-    padded[: len(chosen)] = references
-    state: Plain = {
-        "tiles": padded.reshape(-1, TILE, points.shape[1]).transpose(0, 2, 1).copy(),
-        "neighbours": max(1, min(NEIGHBOURS, len(chosen) // 2)),
-        "crowding": 1 + np.log(copies[chosen]),
-    }
-    distance, nearest, _ = _nearest(state, references)
-    state["reach"] = distance[:, -1].copy()
-    state["density"] = state["crowding"] / np.maximum(distance, state["reach"][nearest]).mean(1)
-    return state
+    >>> points = np.array([[0.0], [1], [2], [3], [30]])
+    >>> int(LocalOutliers.fit(points, seed=0).factors(points).argmax())
+    4
+    """
 
+    tiles: Array  # the references, as tiles x columns x TILE
+    neighbours: int
+    crowding: Floats  # of each reference, from its copies
+    reach: Floats  # each reference's distance to its farthest neighbour
+    density: Floats
 
-def outlier_factors(state: Plain, points: Array) -> Floats:
-    """Near 1 for a point as crowded as its neighbours, and higher for a lonelier one."""
-    distance, nearest, same = _nearest(state, _single(points))
-    crowding = np.where(same >= 0, state["crowding"][same], 1)
-    reach = np.maximum(distance, state["reach"][nearest]).mean(axis=1)
-    return state["density"][nearest].mean(axis=1) * reach / crowding
+    @classmethod
+    def fit(cls, points: Array, seed: int) -> "LocalOutliers":
+        width = points.shape[1]
+        multipliers = np.random.default_rng(seed).integers(0, 2**64, width, np.uint64) | 1
 
+        def digest(first: int, stop: int) -> Array:
+            mixed = _single(points[first:stop]).view(np.uint32) * multipliers
+            return ((mixed ^ (mixed >> 29)) * multipliers).sum(axis=1)
 
-def gaps(state: Plain, points: Array) -> Floats:
-    """Each point's mean squared difference from its nearest references, column by column."""
-    nearest = _nearest(state, _single(points))[1]
-    references = state["tiles"][nearest // TILE, :, nearest % TILE]
-    return ((references - points[:, None]) ** 2).mean(axis=1)
+        digests = np.concatenate(in_chunks(digest, len(points), per_thread=64))
+        digests, first, copies = np.unique(digests, return_index=True, return_counts=True)
+        chosen = np.argsort(digests / copies, kind="stable")[:MOST_REFERENCES]
+        references = _single(points[first[chosen]])
+        padded = np.full((-(-len(chosen) // TILE) * TILE, width), np.inf, np.float32)
+        padded[: len(chosen)] = references
+        tiles = padded.reshape(-1, TILE, width).transpose(0, 2, 1).copy()
+        neighbours = max(1, min(NEIGHBOURS, len(chosen) // 2))
+        distance, nearest, _ = _nearest(tiles, neighbours, references)
+        crowding, reach = 1 + np.log(copies[chosen]), distance[:, -1].copy()
+        density = crowding / np.maximum(distance, reach[nearest]).mean(axis=1)
+        return cls(tiles, neighbours, crowding, reach, density)
+
+    def factors(self, points: Array) -> Floats:
+        """Near 1 for a point as crowded as its neighbours, and higher for a lonelier one."""
+        distance, nearest, same = _nearest(self.tiles, self.neighbours, _single(points))
+        crowding = np.where(same >= 0, self.crowding[same], 1)
+        reach = np.maximum(distance, self.reach[nearest]).mean(axis=1)
+        return self.density[nearest].mean(axis=1) * reach / crowding
+
+    def gaps(self, points: Array) -> Floats:
+        """Each point's mean squared difference from its nearest references, column by column."""
+        nearest = _nearest(self.tiles, self.neighbours, _single(points))[1]
+        references = self.tiles[nearest // TILE, :, nearest % TILE]
+        return ((references - points[:, None]) ** 2).mean(axis=1)
 
 
 def _single(points: Array) -> Array:
     return np.ascontiguousarray(np.clip(points, -FARTHEST, FARTHEST) + 0.0, np.float32)  # no -0.0
 
 
-def _nearest(state: Plain, points: Array) -> tuple[Floats, Array, Array]:
+def _nearest(tiles: Array, neighbours: int, points: Array) -> tuple[Floats, Array, Array]:
     """Distances to and numbers of the nearest other references, and any identical reference."""
-    shape, tiles = (len(points), state["neighbours"]), np.asarray(state["tiles"])
+    shape = len(points), neighbours
     found = (
         np.full(shape, np.inf, np.float32),
         np.zeros(shape, np.int32),

@@ -1,5 +1,7 @@
 """Train on the past and judge each later period, because random folds flatter."""
 
+from dataclasses import asdict
+
 import numpy as np
 
 from oddnodes.core.detectors.contract import View
@@ -53,7 +55,7 @@ def backtest(
 
 
 def _without_curve(labels: Array, scores: Floats, alerts: Array) -> Plain:
-    metrics = all_metrics(labels, scores, alerts)
+    metrics = asdict(all_metrics(labels, scores, alerts))
     del metrics["curve"]
     metrics["undefined"].pop("curve", None)
     return metrics

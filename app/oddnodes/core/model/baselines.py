@@ -1,6 +1,6 @@
 """What a model has to beat, on the same test nodes."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -40,12 +40,12 @@ def baselines(
 ) -> Plain:
     """`degree`, and `without_graph`: None for a model that has no classifier."""
     labels = graph.labels[tested]
-    found = {"degree": ranking_metrics(labels, neighbour_counts(graph)[tested])}
+    found = {"degree": asdict(ranking_metrics(labels, neighbour_counts(graph)[tested]))}
     if not trainings:
         return found | {"without_graph": None}
     if graph.feature_names and "gloda" in trainings:
         scores = table["extras"].get("members.gloda", table["score"])
-        return found | {"without_graph": ranking_metrics(labels, scores[tested])}
+        return found | {"without_graph": asdict(ranking_metrics(labels, scores[tested]))}
     view: Rows
     if graph.feature_names:
         options = recipe.options if isinstance(recipe.options, GlodaOptions) else GlodaOptions()
@@ -64,4 +64,4 @@ def baselines(
     training = training._replace(boosting=quick, label_columns=[], most_nodes=most_nodes)
     member = Member(train_fits(view, folds, training), [])
     raw = member.raw(view, tested, folds.fold[tested], folds)
-    return found | {"without_graph": ranking_metrics(labels, member.score(raw))}
+    return found | {"without_graph": asdict(ranking_metrics(labels, member.score(raw)))}

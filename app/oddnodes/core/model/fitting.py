@@ -1,6 +1,6 @@
 """A graph and a recipe to a model: its state, its score table and its summary."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -63,10 +63,12 @@ def fit_model(graph: Graph, recipe: BaseRecipe, progress: Progress = no_progress
     progress(0.85, "evaluating")
     sampled = ensemble.explained(batch_of(views, sample_of(graph.node_count), folds))
     for name, part in sampled.items():
-        state["members"][name]["profile"] = drift.profile(part.rows)
+        state["members"][name]["profile"] = vars(drift.Profile.of(part.rows))
     metrics = None
     if len(tested):
-        metrics = all_metrics(*(table[name][tested] for name in ("label", "score", "alert")))
+        metrics = asdict(
+            all_metrics(*(table[name][tested] for name in ("label", "score", "alert")))
+        )
         metrics["baselines"] = baselines(graph, recipe, trainings, folds, tested, table)
         metrics |= backtest(graph, evaluation, ensemble, views, trainings, table)
     summary = recipe.model_dump(mode="json", include=set(BaseRecipe.model_fields)) | {

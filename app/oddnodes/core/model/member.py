@@ -63,10 +63,16 @@ def train_fits(
             progress(next(started) / folds.count, "training")
             nodes, offset = _sample(folds.known[fold].labels, training)
             rows, nodes = view.training_inputs(nodes, folds.known[fold], training.seed)
-        uses = np.ones((2 if training.label_columns else 1, rows.shape[1]), bool)
-        uses[-1, training.label_columns] = False
-        taught = (folds.labels[nodes], nodes, boosting, training.seed + fold, uses)
-        trained = classifiers.train(training.classifier, rows, *taught)
+        if training.classifier == "naive_bayes":
+            trained = [vars(classifiers.NaiveBayes.fit(rows, folds.labels[nodes]))]
+        else:
+            from oddnodes.core.learning.boosting import TrainingSet
+
+            data = TrainingSet(rows, folds.labels[nodes], boosting, training.seed + fold)
+            data.tune(nodes)
+            trained = [vars(data.fit())]
+            if training.label_columns:
+                trained.append(vars(data.fit(withheld=training.label_columns)))
         for state in trained:
             state["offset"] += offset
         return dict(zip(("full", "label_free"), trained, strict=False))
@@ -89,7 +95,7 @@ class Member:
     """A held-out node is scored by the fit that held it out, any other by the mean of the fits."""
 
     def __init__(self, fits: list[Plain], label_columns: list[int]) -> None:
-        self._fits = [{use: classifiers.load(fit[use]) for use in fit} for fit in fits]
+        self._fits = [{use: _load(fit[use]) for use in fit} for fit in fits]
         self._label_columns = label_columns
 
     def raw(
@@ -104,11 +110,13 @@ class Member:
                 continue
             inputs = view.inputs(nodes[places], folds.known[held_by])
             for classifier, share, chosen in self._classifiers(inputs, held_by):
-                raw[places[chosen]] += share * classifier.raw(inputs[chosen])
+                raw[places[chosen]] += share * classifier.predict(inputs[chosen])
         return raw
 
     def score(self, raw: Floats) -> Floats:
-        return classifiers.probability(raw, self._fits[0]["full"].certain) if self._fits else raw
+        if not self._fits:
+            return raw
+        return classifiers.probability(raw, getattr(self._fits[0]["full"], "certain", np.inf))
 
     def explain(self, view: View, nodes: Nodes, fold: Array, folds: Folds) -> Explained:
         parts, order = [], []
@@ -143,6 +151,12 @@ class Member:
         for fit in fits:
             for use, chosen in uses.items():
                 yield fit[use], 1 / len(fits), chosen
+
+
+def _load(state: Plain) -> classifiers.Classifier:
+    if state["kind"] == "trees":
+        return classifiers.Trees(**state | {"roots": np.array(state["roots"], np.uint32)})
+    return classifiers.NaiveBayes(**state)
 
 
 def _chunks(fold: Array) -> Iterator[tuple[Array, int]]:

@@ -72,7 +72,7 @@ class Explainer:
         view, nodes = batch.views[name]
         node, medians = (
             int(nodes[index]),
-            drift.medians(self.ensemble.state["members"][name]["profile"]),
+            drift.Profile(**self.ensemble.state["members"][name]["profile"]).medians,
         )
         value, typical = view.compared(
             node, column, parts[name].rows.item(index, column), medians.item(column)

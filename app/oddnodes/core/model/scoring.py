@@ -1,6 +1,7 @@
 """A frozen model on another graph."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 
 import numpy as np
 
@@ -80,20 +81,20 @@ def _metrics(table: Plain, folds: Folds) -> Plain:
         notes.append(f"The metrics leave out {count} nodes that the model was trained on.")
     tested = labelled & ~trained_on
     metrics = all_metrics(*(table[name][tested] for name in ("label", "score", "alert")))
-    return {"metrics": metrics, "notes": notes}
+    return {"metrics": asdict(metrics), "notes": notes}
 
 
 def _drift(ensemble: Ensemble, batch: Batch, table: Plain) -> Plain:
     sample, columns = sample_of(len(batch.fold)), {}
     for name, detector in ensemble.detectors.items():
         rows = batch.views[name][0].rows(sample, batch.folds.known[NULL])
-        moved = drift.stability(ensemble.state["members"][name]["profile"], rows).tolist()
+        moved = drift.Profile(**ensemble.state["members"][name]["profile"]).stability(rows).tolist()
         for column in set(range(len(moved))) - set(detector.label_columns):
             code, title = detector.names[column], detector.titles[column]
             columns[code] = {"code": code, "name": title, "psi": moved[column]}
     ladder, threshold = (ensemble.state["scale"][part] for part in ("ladder", "threshold"))
     moved_most = sorted(columns.values(), key=lambda column: (-column["psi"], column["code"]))
-    scores = drift.stability(drift.profile(ladder[:, None]), table["score"][:, None])
+    scores = drift.Profile.of(ladder[:, None]).stability(table["score"][:, None])
     return {
         "score_psi": float(scores[0]),
         "alert_rate": float(table["alert"].mean()),

@@ -15,7 +15,7 @@ from oddnodes.core.detectors.oddball.view import WORDING, EgonetView, plane
 from oddnodes.core.detectors.vectors import frozen_vectors, learn_vectors, live_vectors
 from oddnodes.core.features import laws
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.learning import outliers
+from oddnodes.core.learning.outliers import LocalOutliers
 from oddnodes.core.patch.building import cut_patch
 from oddnodes.core.patch.overlay import Overlay
 from oddnodes.core.types import Floats, Nodes, Plain, Progress
@@ -50,7 +50,7 @@ class Oddball(Detector):
                 else 1.0
             )
             if options.lof:
-                learned["outliers"] = outliers.learn_outliers(plane(x, y), seed)
+                learned["outliers"] = vars(LocalOutliers.fit(plane(x, y), seed))
                 parts = view.parts(law, all_nodes(graph))
                 learned["highest"] = [float(part.max()) or 1.0 for part in parts]
         return detector, view

@@ -14,7 +14,7 @@ from oddnodes.core.features.columns import Behind, Column
 from oddnodes.core.features.evidence import counterparties
 from oddnodes.core.features.wording import number
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.learning import outliers
+from oddnodes.core.learning.outliers import LocalOutliers
 from oddnodes.core.types import Array, Floats, Nodes, Plain
 
 GRID = 80
@@ -73,7 +73,7 @@ class EgonetView(View):
         learned, (x, y) = self._state["laws"][law], self.points(law, nodes)
         parts = [laws.out_of_line(learned, x, y, learned["unit"])]
         if self._options.lof:
-            factors = outliers.outlier_factors(learned["outliers"], plane(x, y))
+            factors = LocalOutliers(**learned["outliers"]).factors(plane(x, y))
             parts.append(np.where((x > 0) & (y > 0), factors, 0))
         return parts
 

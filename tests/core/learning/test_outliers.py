@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from sklearn.neighbors import LocalOutlierFactor
 
-from oddnodes.core.learning.outliers import learn_outliers, outlier_factors
+from oddnodes.core.learning.outliers import LocalOutliers
 
 
 def factors(points):
-    return outlier_factors(learn_outliers(points, 0), points)
+    return LocalOutliers.fit(points, 0).factors(points)
 
 
 def test_distinct_points_get_the_textbook_factor():

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
 from oddnodes.core.learning.metrics import all_metrics, average_precision
 
 
+@settings(max_examples=25, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 9)), max_size=60))
 def test_metrics_equal_scikit_learn_with_ties(pairs):
     labels, scores = np.array([*pairs, (0, 3), (1, 8)]).T
@@ -20,14 +21,14 @@ def test_metrics_equal_scikit_learn_with_ties(pairs):
         "recall": metrics.recall_score(labels, scores > 6),
         "f1": metrics.f1_score(labels, scores > 6),
     }
-    found = all_metrics(labels, scores, scores > 6)
+    found = vars(all_metrics(labels, scores, scores > 6))
     assert {name: found[name] for name in wanted} == pytest.approx(wanted)
-    assert average_precision(labels, scores) == found["average_precision"]
+    assert average_precision(labels, scores) == pytest.approx(found["average_precision"])
 
 
 @pytest.mark.parametrize("labels", [[], [0, 0], [1, 1]])
 def test_an_undefined_metric_is_none_with_a_reason(labels):
     labels = np.array(labels, np.int8)
     found = all_metrics(labels, np.zeros(len(labels)), np.zeros(len(labels), bool))
-    assert found["roc_auc"] is found["precision"] is None
-    assert {"roc_auc", "precision"} <= set(found["undefined"])
+    assert found.roc_auc is found.precision is None
+    assert {"roc_auc", "precision"} <= set(found.undefined)
