@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oddnodes.ingest.spreadsheet import guard, unguard
+from oddnodes.ingest.values.spreadsheet import guard, unguard
 from tests.ingest.files import labels_of, pairs, read, refusal, rows
 
 BANKS = (

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oddnodes.ingest import delimited
+from oddnodes.ingest.formats import delimited
 from tests.ingest.files import feature, labels_of, pairs, parquet, read, refusal, rows, workbook
 
 HEADER = ["source", "target", "amount"]

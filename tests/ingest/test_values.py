@@ -4,7 +4,7 @@ import pytest
 
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.mapping import Mapping
-from oddnodes.ingest.times import parse_time
+from oddnodes.ingest.values.times import parse_time
 from tests.ingest.files import read, refusal
 
 DAY = datetime(2015, 3, 25, tzinfo=UTC).timestamp()

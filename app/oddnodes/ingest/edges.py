@@ -4,58 +4,45 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from oddnodes.core.graph.building import row_ends
-from oddnodes.core.graph.index import Graph, TimeUnit
-from oddnodes.core.types import Array, Floats, Nodes, Plain
-from oddnodes.errors import LimitError
-from oddnodes.ingest.amounts import AmountReader
-from oddnodes.ingest.edge_columns import find_edge_columns, unused
+from oddnodes.core.graph.index import TimeUnit
+from oddnodes.core.graph.transfers import NO_NODE, Category
+from oddnodes.core.types import Array, Floats, Nodes
+from oddnodes.ingest.columns.roles import find_edge_columns, unused
 from oddnodes.ingest.growing import Growing
 from oddnodes.ingest.labels import LabelReader
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.numbering import Numbering
-from oddnodes.ingest.source import Source
-from oddnodes.ingest.spreadsheet import unguard
+from oddnodes.ingest.report import EdgesRead
 from oddnodes.ingest.table import Blocks, Table, as_text
-from oddnodes.ingest.times import TimeReader
+from oddnodes.ingest.values.amounts import AmountReader
+from oddnodes.ingest.values.categories import CategoryReader
+from oddnodes.ingest.values.ids import id_cells
+from oddnodes.ingest.values.spreadsheet import unguard
+from oddnodes.ingest.values.times import TimeReader
 
 EXPORT_HEADER = ["source", "target", "weight", "count"]
-MOST_ROWS = 2**31 - 1
-_TIMES = {None: "no times", "seconds": "dates", "steps": "step numbers for times"}
 
 
-@dataclass
-class Rows:
-    source: Nodes
+@dataclass(eq=False)
+class Edges:
+    """One upload's transfers in the file's order. A column that it lacks is None."""
+
+    source: Nodes  # numbers of the Numbering, or NO_NODE
     target: Nodes
-    amount: Floats | None
+    amount: Floats | None  # NaN for a blank; negative only under `negatives=net`
     count: Floats | None
-    time: Floats | None
+    time: Floats | None  # NaN for a blank
     time_unit: TimeUnit | None
-    flags: Array | None = None  # each row's label
-
-    @classmethod
-    def of(cls, graph: Graph, numbers: Nodes) -> "Rows":
-        count = graph.row_count if len(graph.row_count) else None
-        time = graph.time if graph.timed else None
-        source, target = (numbers[end] for end in row_ends(graph))
-        return cls(source, target, graph.amount, count, time, graph.time_unit)
-
-    def pop(self, column: str) -> Any:
-        values = getattr(self, column)
-        setattr(self, column, None)
-        return values
-
-    def counts(self) -> Floats:
-        return np.ones(len(self.source)) if self.count is None else self.count
-
-    def amounts(self) -> Floats:
-        return self.counts() if self.amount is None else self.amount
+    flags: Array | None  # 1, 0 or UNLABELLED
+    attributes: tuple[Category, ...]
+    ids: pl.Series | None  # text, with null for a blank
+    ids_are_named: bool  # by `transfer_id`, and not merely found
+    mapping: Mapping  # with what the file has settled, for later files to inherit
+    read: EdgesRead
 
 
 def read_edges(
@@ -64,7 +51,7 @@ def read_edges(
     numbering: Numbering,
     time_unit: TimeUnit | None,
     on_progress: Callable[[float], None],
-) -> tuple[Rows, Plain]:
+) -> Edges:
     columns = find_edge_columns(table, mapping)
     amounts = AmountReader(table, columns, mapping)
     way_out = "Correct it, or set `time` to another column or to none."
@@ -75,11 +62,16 @@ def read_edges(
     _refuse_float_ids(table, columns["source"] + columns["target"])
 
     def number_ends(block: pl.DataFrame) -> None:
-        if table.columns == EXPORT_HEADER and table.about.get("separator") == ",":
+        if table.columns == EXPORT_HEADER and table.about.separator == ",":
             block = block.with_columns(unguard(pl.nth(end)).name.keep() for end in (0, 1))
         for end in ("source", "target"):
-            parts[end].extend(numbering.add_columns(table, block, columns[end]))
+            ids = id_cells(table, block, columns[end])
+            numbers = np.full(len(ids), NO_NODE, np.int32)
+            numbers[ids.is_not_null().to_numpy()] = numbering.add(table.source, ids.drop_nulls())
+            parts[end].extend(numbers)
 
+    attributes = {column: CategoryReader(table.label(column)) for column in columns["attributes"]}
+    ids = [pl.Series(dtype=pl.String)]
     done = 0
     for block in _alongside(number_ends, table.blocks()):
         if columns["weight"]:
@@ -90,28 +82,53 @@ def read_edges(
             times.add(block)
         if columns["edge_label"]:
             flags.add(block)
+        if columns["transfer_id"]:
+            ids.append(id_cells(table, block, columns["transfer_id"]))
+        for column, reader in attributes.items():
+            reader.add(block.to_series(column))
         done += len(block)
-        _check_rows(table.source, done)
+        table.source.check_rows(done)
         on_progress(min(done / table.expected_rows, 1))
     if table.nodes is not None:
         numbering.add(table.source, table.nodes)
 
     time, unit = times.finish(time_unit) if columns["time"] else (None, None)
-    rows = Rows(
-        parts["source"].take(),
-        parts["target"].take(),
+    unit = time_unit if columns["time"] and not done else unit
+    source, target, count = (parts[role].take() for role in ("source", "target", "count"))
+    flagged, label_values = flags.finish() if columns["edge_label"] else (None, None)
+    roles = {role: found for role, found in columns.items() if role != "attributes"}
+    read = EdgesRead(
+        **vars(table.describe(roles, unused(table, columns))),
+        attributes=table.labels(columns["attributes"]),
+        one_ended_rows=int(((source == NO_NODE) | (target == NO_NODE)).sum()),
+        blank_amounts=amounts.blanks,
+        negative_amounts=amounts.negatives,
+        blank_counts=amounts.blank_counts,
+        blank_times=0 if time is None else int(np.isnan(time).sum()),
+        decimal=amounts.decimal,
+        date_order=times.order,
+        time_unit=unit,
+        currencies=amounts.currencies,
+        label_values=label_values,
+    )
+    settled = {
+        "decimal": read.decimal or mapping.decimal,
+        "date_order": read.date_order or mapping.date_order,
+    }
+    return Edges(
+        source,
+        target,
         parts["weight"].take() if columns["weight"] else None,
-        parts["count"].take() if columns["count"] else None,
+        count if (count != 1).any() else None,
         time if unit else None,
         unit,
+        flagged,
+        tuple(reader.finish() for reader in attributes.values()),
+        pl.concat(ids) if columns["transfer_id"] else None,
+        bool(columns["transfer_id"] and mapping.transfer_id),
+        mapping.model_copy(update=settled),
+        read,
     )
-    read = table.describe(columns, unused(table, columns)) | amounts.describe()
-    read |= {"time_unit": unit, "blank_times": 0 if time is None else int(np.isnan(time).sum())}
-    if columns["edge_label"]:
-        rows.flags, read["label_values"] = flags.finish()
-    if rows.count is not None and (rows.count == 1).all():
-        rows.count = None
-    return rows, read
 
 
 def _alongside(work: Callable[[pl.DataFrame], None], blocks: Blocks) -> Blocks:
@@ -123,32 +140,6 @@ def _alongside(work: Callable[[pl.DataFrame], None], blocks: Blocks) -> Blocks:
             yield block
 
 
-def append_rows(source: Source, old: Rows, weighted: bool, new: Rows) -> Rows:
-    """The base graph's rows, and then the new ones."""
-    _check_rows(source, len(old.source) + len(new.source))
-    if new.time_unit != old.time_unit:
-        way_out = "a matching column" if old.time_unit else "none"
-        raise source.error(
-            f"the file has {_TIMES[new.time_unit]}, but the base graph has "
-            f"{_TIMES[old.time_unit]}. Set `time` to {way_out}."
-        )
-    if weighted and new.amount is None:
-        raise source.error("the base graph has amounts, but the file has none. Set `weight`.")
-    if not weighted and not np.array_equal(new.amounts(), new.counts()):
-        raise source.error(
-            "the file has amounts, but the base graph has none. Set `weight` to none."
-        )
-    has_counts = old.count is not None or new.count is not None
-    return Rows(
-        np.concatenate([old.source, new.source]),
-        np.concatenate([old.target, new.target]),
-        np.concatenate([old.amounts(), new.amounts()]),
-        np.concatenate([old.counts(), new.counts()]) if has_counts else None,
-        None if old.time is None or new.time is None else np.concatenate([old.time, new.time]),
-        old.time_unit,
-    )
-
-
 def _refuse_float_ids(table: Table, columns: list[int]) -> None:
     """A tool that made floats of one end's ids has cut them off from the other end's."""
     ends = [as_text(table.sample.to_series(column)) for column in columns]
@@ -158,8 +149,3 @@ def _refuse_float_ids(table: Table, columns: list[int]) -> None:
             if is_float.all():
                 problem = "has a decimal point, unlike the other ids. Save the column as text."
                 table.refuse(table.sample, column, is_float, problem)
-
-
-def _check_rows(source: Source, rows: int) -> None:
-    if rows > MOST_ROWS:
-        raise LimitError(f"{source.name}: a graph holds at most {MOST_ROWS:,} rows.")

@@ -7,12 +7,12 @@ import polars as pl
 
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.types import Floats, Plain
-from oddnodes.ingest import names
+from oddnodes.ingest.columns import names
 from oddnodes.ingest.growing import Growing
 from oddnodes.ingest.mapping import Mapping
-from oddnodes.ingest.numbers import NumberReader, holds_numbers
 from oddnodes.ingest.table import Table, as_text
-from oddnodes.ingest.times import TimeReader, holds_dates
+from oddnodes.ingest.values.numbers import NumberReader, holds_numbers
+from oddnodes.ingest.values.times import TimeReader, holds_dates
 
 Kind = Literal["number", "date", "text"]
 

@@ -1,21 +1,21 @@
 """A file of node features: numbers, text as categories, and perhaps each node's time."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from oddnodes.core.graph.index import Graph, TimeUnit
 from oddnodes.core.types import Floats, Nodes, Plain
-from oddnodes.ingest import names
+from oddnodes.ingest.columns import names
 from oddnodes.ingest.feature_columns import FeatureColumns, as_categories
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.node_rows import NodeRows
 from oddnodes.ingest.numbering import Numbering
 from oddnodes.ingest.source import Source, listed
 from oddnodes.ingest.table import Table
-from oddnodes.ingest.times import TimeReader
+from oddnodes.ingest.values.times import TimeReader
 
 
 @dataclass
@@ -53,7 +53,7 @@ def read_features(
     time, unit = (
         times.finish(base.node_time_unit if base else None) if time_columns else (np.empty(0), None)
     )
-    read = table.describe({"feature_id": rows.columns, "node_time": time_columns}, ignored)
+    read = asdict(table.describe({"feature_id": rows.columns, "node_time": time_columns}, ignored))
     read |= {**about, "time_unit": unit, "blank_times": int(np.isnan(time).sum())}
     return Features(rows, feature_names, values, categories, time, unit), read
 

@@ -3,13 +3,14 @@
 import math
 import unicodedata
 from contextlib import suppress
+from dataclasses import asdict
 
 import numpy as np
 import polars as pl
 
 from oddnodes.core.graph.index import UNLABELLED
 from oddnodes.core.types import Array, Nodes, Plain
-from oddnodes.ingest import names
+from oddnodes.ingest.columns import names
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.node_rows import NodeRows
 from oddnodes.ingest.numbering import Numbering
@@ -51,7 +52,7 @@ class LabelReader:
             1 if word in illicit else 0 if word in stated else UNLABELLED
             for word in values.values()
         ]
-        labels = np.array(meanings, np.int8)[np.concatenate(self._codes)]
+        labels = np.array(meanings, np.int8)[np.concatenate([np.empty(0, np.uint8), *self._codes])]
         return labels, dict(sorted(zip(values, map(_MEANINGS.get, meanings), strict=True)))
 
     @property
@@ -97,7 +98,7 @@ def read_labels(
     read = table.describe(
         {"label_id": rows.columns, "label": columns}, table.others([*rows.columns, *columns])
     )
-    return rows, labels, read | {"label_values": values}
+    return rows, labels, asdict(read) | {"label_values": values}
 
 
 def label_ends(labels: Array, source: Nodes, target: Nodes, flags: Array) -> None:

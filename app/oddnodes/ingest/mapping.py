@@ -1,14 +1,22 @@
 """What a caller may say about the files of an upload, where the files do not make it plain."""
 
 import json
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, PrivateAttr, field_validator
 
 from oddnodes.core.types import Options
 
 Text = Annotated[str, Field(min_length=1, max_length=1000, coerce_numbers_to_str=True)]
 Rate = Annotated[float, Field(gt=0, le=1e15)]
+Days = Annotated[float, Field(ge=0, le=1e6)]
+
+# The fields that hold for later files too. The others describe one upload.
+_HANDED_DOWN = (
+    "source", "target", "weight", "count", "time", "currency", "edge_label", "label_delay",
+    "transfer_id", "attributes", "external", "positive", "unlisted", "negatives", "rates",
+    "decimal", "date_order",
+)  # fmt: skip
 
 
 def _optional(description: str) -> Any:
@@ -36,6 +44,16 @@ class Mapping(Options):
     edge_label: Text | None = _optional(
         "A column that flags transfers: both ends of a flagged one are illicit, other nodes licit."
     )
+    label_delay: Days | None = _optional(
+        "Days until a transfer's flag is known. Only with it may earlier flags be features."
+    )
+    transfer_id: Text | None = _optional(
+        "The column of each transfer's own id, or `none`. A repeated transfer counts once."
+    )
+    attributes: Text | None = _optional(
+        "Columns that describe a transfer, separated by commas, or `none`. Default: those called "
+        "`type`, `channel`, `country`, `currency`, `payment format` and the like."
+    )
     feature_id: Text | None = _optional("The id column of `features`, given like `source`.")
     node_time: Text | None = _optional(
         "The column of `features` that holds each node's time. It is then no feature."
@@ -44,9 +62,20 @@ class Mapping(Options):
         "Columns of `features`, separated by commas, that hold categories though they look like "
         "numbers."
     )
+    customer: Text | None = _optional(
+        "The column of `features` that says who owns the account. It is no feature."
+    )
+    segment: Text | None = _optional("The column of `features` with the account's peer group.")
+    external: Literal["unlisted", "none"] | None = _optional(
+        "`unlisted`: accounts that `features` does not list are other institutions'. They get "
+        "scores, but no alerts."
+    )
     label_id: Text | None = _optional("The id column of `labels`, given like `source`.")
     label: Text | None = _optional(
         "The label column of `labels`, or `none` where the file only lists illicit nodes."
+    )
+    label_time: Text | None = _optional(
+        "The column of `labels` that says when each became known, or `none`."
     )
     positive: Text | None = _optional("The label that means illicit.")
     unlisted: Literal["unknown", "negative"] = Field(
@@ -67,6 +96,10 @@ class Mapping(Options):
     date_order: Literal["dmy", "mdy", "ymd"] | None = _optional(
         "The order of day, month and year, where dates such as 01/02/2024 can be read both ways."
     )
+    since: Text | None = _optional("With `base`: keep the transfers from this time on.")
+    until: Text | None = _optional(
+        "With `base`: keep the transfers before this time, and the labels known by then."
+    )
     edges_header: bool | None = _optional("Whether the first row of `edges` names the columns.")
     features_header: bool | None = _optional("The same for `features`.")
     labels_header: bool | None = _optional("The same for `labels`.")
@@ -75,6 +108,24 @@ class Mapping(Options):
     )
     features_sheet: Text | None = _optional("The same for `features`.")
     labels_sheet: Text | None = _optional("The same for `labels`.")
+
+    _inherited: frozenset[str] = PrivateAttr(frozenset())
+
+    def inheriting(self, base: "Mapping") -> Self:
+        """This mapping, with the base graph's choices for the fields that it leaves out."""
+        defaults = {
+            name: getattr(base, name)
+            for name in _HANDED_DOWN
+            if getattr(base, name) is not None
+            and (name not in self.model_fields_set or getattr(self, name) is None)
+        }
+        merged = self.model_copy(update=defaults)
+        merged._inherited = frozenset(defaults)
+        return merged
+
+    def is_inherited(self, name: str) -> bool:
+        """Such a field is a default: it gives way where the new file has another layout."""
+        return name in self._inherited
 
     @field_validator("rates", mode="before")
     @classmethod

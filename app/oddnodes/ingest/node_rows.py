@@ -7,7 +7,7 @@ import polars as pl
 
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.types import Array, Nodes, Plain
-from oddnodes.ingest import names
+from oddnodes.ingest.columns import names
 from oddnodes.ingest.numbering import Numbering
 from oddnodes.ingest.source import listed, quoted
 from oddnodes.ingest.table import LINE, MOST_ID_PARTS, Table, as_text

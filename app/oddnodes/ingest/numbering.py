@@ -8,9 +8,9 @@ from oddnodes.core.graph.ids import END_OF_ID, NodeIds
 from oddnodes.core.types import Array, Nodes, Offsets
 from oddnodes.ingest.growing import with_room
 from oddnodes.ingest.source import Source
-from oddnodes.ingest.table import Table, as_text
+from oddnodes.ingest.table import Table
+from oddnodes.ingest.values.ids import required_ids
 
-_ROUNDED_BY_SPREADSHEET = r"(^|:)[0-9][.,][0-9]+E\+[0-9]{2}$"
 _EMPTY = -1
 _NUMBER_BITS = 0xFFFFFFFF
 _LOOK_AHEAD = 64
@@ -32,18 +32,7 @@ class Numbering:
         return self._number(source, ids, _joined(ids))
 
     def add_columns(self, table: Table, block: pl.DataFrame, columns: list[int]) -> Nodes:
-        ids = _id_cells(table, block, columns)
-        joined = _joined(ids)
-        if b"+" in joined:
-            problem = (
-                "is a long number that a spreadsheet has rounded, so that accounts would merge. "
-                "Export the column again as text."
-            )
-            table.refuse(block, columns[-1], ids.str.contains(_ROUNDED_BY_SPREADSHEET), problem)
-        if np.count_nonzero(np.frombuffer(joined, np.uint8) == 0) > len(ids):
-            has_nul = ids.str.contains(END_OF_ID, literal=True)
-            table.refuse(block, columns[-1], has_nul, "holds a NUL character, which no id may.")
-        return self._number(table.source, ids, joined)
+        return self.add(table.source, required_ids(table, block, columns))
 
     def ids(self) -> pl.Series:
         """The ids so far, by number."""
@@ -88,20 +77,6 @@ class Numbering:
     @property
     def _size(self) -> int:
         return int(self._start[self.count])
-
-
-def _id_cells(table: Table, block: pl.DataFrame, columns: list[int]) -> pl.Series:
-    """The ids in one column, or in several joined by colons."""
-    parts = [as_text(block.to_series(column)) for column in columns]
-    for column, part in zip(columns, parts, strict=True):
-        if part.has_nulls():
-            problem = "should be an id. Fill it in, or remove the row if it is a total or a note."
-            table.refuse(block, column, part.is_null(), problem)
-    if len(parts) == 1:
-        return parts[0]
-    # Escapes keep ("a:b", "c") and ("a", "b:c") apart.
-    escaped = (part.str.replace_many(["\\", ":"], ["\\\\", "\\:"]) for part in parts)
-    return pl.select(pl.concat_str(escaped, separator=":")).to_series()
 
 
 def _joined(ids: pl.Series) -> bytes:

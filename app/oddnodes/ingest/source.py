@@ -8,6 +8,7 @@ from oddnodes.errors import InvalidInputError, LimitError
 from oddnodes.settings import Limits
 
 Role = Literal["edges", "features", "labels"]
+MOST_ROWS = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Source:
 
     def check_columns(self, columns: int) -> None:
         self.check("max_columns", columns, "columns")
+
+    def check_rows(self, rows: int) -> None:
+        if rows > MOST_ROWS:
+            raise LimitError(f"{self.name}: a graph holds at most {MOST_ROWS:,} rows.")
 
     def scratch_file(self, stage: str) -> Path:
         return self.scratch / f"{self.role}.{stage}"

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import polars as pl
 
-from oddnodes.core.types import Plain
 from oddnodes.errors import InvalidInputError
-from oddnodes.ingest.names import key
+from oddnodes.ingest.columns.names import key
+from oddnodes.ingest.report import FileRead, Format
 from oddnodes.ingest.source import Source, listed, quoted
 
 # A block has the file's columns in order, named by `column_names`, and then LINE.
@@ -44,7 +44,7 @@ class Table:
     columns: list[str]
     has_header: bool
     read_blocks: Callable[[], Blocks]  # trimmed blocks, from the first row of data
-    about: Plain  # the format, for `read`
+    about: Format
     expected_rows: int  # a guess, for showing progress
     place: str = "line"  # what LINE counts
     point_is_decimal: bool = True  # False where 1.234 may well be a thousand and more
@@ -68,13 +68,14 @@ class Table:
             tally["rows"] += len(block)
             if len(block):
                 yield block
-        if not tally["rows"]:
+        if not tally["rows"] and self.source.role != "edges":  # a day may have no transfers
             raise self.source.error("the file has no rows of data.")
         self.tally = tally
 
     @cached_property
     def sample(self) -> pl.DataFrame:
-        return next(self.blocks()).head(2000)
+        schema = dict.fromkeys(column_names(len(self.columns)), pl.String) | {LINE: pl.Int64}
+        return next(self.blocks(), pl.DataFrame(schema=schema)).head(2000)
 
     def label(self, column: int) -> str:
         """The column's name, or its position where it has none."""
@@ -128,17 +129,17 @@ class Table:
                 block[LINE][row], f"{value} in {quoted(self.label(column))} {problem}"
             )
 
-    def describe(self, used: dict[str, list[int]], ignored: list[int]) -> Plain:
-        return {
-            "file": self.source.name,
-            **self.about,
-            "header": self.has_header,
-            **self.tally,
-            "columns": {
-                role: "+".join(self.labels(found)) for role, found in used.items() if found
-            },
-            "ignored_columns": self.labels(ignored),
-        }
+    def describe(self, used: dict[str, list[int]], ignored: list[int]) -> FileRead:
+        return FileRead(
+            **vars(self.about),
+            file=self.source.name,
+            header=self.has_header,
+            rows=self.tally["rows"],
+            blank_rows=self.tally["blank_rows"],
+            repeated_headers=self.tally["repeated_headers"],
+            columns={role: "+".join(self.labels(found)) for role, found in used.items() if found},
+            ignored_columns=self.labels(ignored),
+        )
 
     def _matches(self, wanted: str) -> list[int]:
         if wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):

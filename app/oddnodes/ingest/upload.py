@@ -1,7 +1,7 @@
 """Users' files to a Graph."""
 
 from collections import abc
-from dataclasses import replace
+from dataclasses import asdict, replace
 from filecmp import cmp
 from functools import cache
 from pathlib import Path
@@ -15,25 +15,26 @@ from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.types import Nodes, Plain, Progress, no_progress
 from oddnodes.errors import InvalidInputError
-from oddnodes.ingest import edge_columns, labels, names
-from oddnodes.ingest.amounts import net_amounts
-from oddnodes.ingest.edges import Rows, append_rows, read_edges
+from oddnodes.ingest import labels
+from oddnodes.ingest.columns import names, roles
+from oddnodes.ingest.edges import read_edges
 from oddnodes.ingest.features import read_features, with_features
-from oddnodes.ingest.formats import open_table
-from oddnodes.ingest.headers import Hints
+from oddnodes.ingest.formats.headers import Hints
+from oddnodes.ingest.formats.opening import open_table
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.numbering import Numbering
+from oddnodes.ingest.rows import Rows, append_rows, net_amounts
 from oddnodes.ingest.source import Role, Source
 from oddnodes.ingest.table import Table
 from oddnodes.settings import Limits
 
 _COLUMN_OPTIONS: dict[Role, tuple[str, ...]] = {
-    "edges": edge_columns.ROLES,
+    "edges": roles.ROLES,
     "features": ("feature_id", "node_time", "text_features"),
     "labels": ("label_id", "label"),
 }
 _HEADER_KEYS = {
-    "edges": edge_columns.HEADER_KEYS,
+    "edges": roles.HEADER_KEYS,
     "features": names.NODE_ID,
     "labels": labels.HEADER_KEYS,
 }
@@ -71,13 +72,29 @@ def read_graph(
     if "edges" in files:
         table = table_of("edges", 0)
         directed = _direction(table, mapping, base)
-        rows, read["edges"] = read_edges(
+        edges = read_edges(
             table,
             mapping if "labels" not in files else mapping.model_copy(update={"positive": None}),
             numbering,
             base.time_unit if base else None,
             lambda share: progress(0.6 * share, "reading edges"),
         )
+        if not edges.read.rows and not base:
+            raise table.source.error("the file has no rows of data.")
+        if edges.read.one_ended_rows:
+            raise table.source.error("a row has only one end. Fill in the other.")
+        read["edges"] = asdict(edges.read)
+        amount = None if edges.amount is None else np.nan_to_num(edges.amount, copy=False)
+        rows = Rows(
+            edges.source,
+            edges.target,
+            amount,
+            edges.count,
+            edges.time,
+            edges.time_unit,
+            edges.flags,
+        )
+        del edges, amount
         if rows.flags is not None:
             flagged = rows.source, rows.target, rows.flags
         if base:

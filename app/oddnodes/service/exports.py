@@ -10,7 +10,7 @@ import polars as pl
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.types import Array
-from oddnodes.ingest.spreadsheet import guard
+from oddnodes.ingest.values.spreadsheet import guard
 
 FileFormat = Literal["csv", "parquet"]
 

@@ -82,7 +82,7 @@ def _answer(model_id: str, rows: list[Plain], unknown: list[str]) -> Plain:
 
 
 def _new_edge(graph: Graph, place: int, edge: EdgeSpec) -> NewEdge:
-    from oddnodes.ingest.times import parse_time
+    from oddnodes.ingest.values.times import parse_time
 
     if graph.weighted and edge.weight is None:
         raise InvalidInputError(f"edges[{place}].weight: the model's graph has amounts; give one.")

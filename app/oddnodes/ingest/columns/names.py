@@ -53,6 +53,18 @@ TIME_WORDS = frozenset({"timestamp", "datetime", "time", "date"})
 PERIOD = frozenset({"year", "step", "timestep", "period", "month", "week", "day", "createdat"})
 CURRENCY_WORDS = frozenset({"currency", "ccy"})
 
+_TRANSFER = "tx txn trx tran trans transaction transfer payment"
+TRANSFER_ID_TIERS = (
+    _spellings(_TRANSFER, "id"),
+    _spellings(_TRANSFER, "hash ref reference no number") | {"uetr", "hash", "id"},
+)
+ATTRIBUTE = (
+    _spellings("- " + _TRANSFER, "type channel format method mode", "- code")
+    | _spellings(f"- {_SENDER} {_RECEIVER} {_TRANSFER} counterparty", "- bank", "country", "- code")
+    | _spellings(f"- {_SENDER} {_RECEIVER} {_TRANSFER} received", "currency ccy", "- code")
+    | {"mcc"}
+)
+
 NODE_ID = _spellings(_PARTY + " tx vertex entity client", _NUMBER) - {"", "no", "number"}
 LABEL = _spellings(
     "- is",

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from oddnodes.core.types import Floats, Nodes, Plain
+from oddnodes.core.types import Floats
 from oddnodes.ingest.mapping import Mapping
-from oddnodes.ingest.numbers import NumberReader
 from oddnodes.ingest.source import listed
 from oddnodes.ingest.table import Table, as_text
+from oddnodes.ingest.values.numbers import NumberReader
 
 LARGEST_AMOUNT = 1e100  # sums and squares of amounts stay finite
 LARGEST_COUNT = 1e15
@@ -21,8 +21,12 @@ class AmountReader:
         self._numbers = NumberReader(table, columns["weight"] + columns["count"], mapping.decimal)
         self._rates = {code.strip().upper(): rate for code, rate in (mapping.rates or {}).items()}
         self._currencies: set[str] = set()
-        self._tally = {"blank_amounts": 0, "negative_amounts": 0, "blank_counts": 0}
-        if self._rates and not (columns["currency"] and columns["weight"]):
+        self.blanks = self.negatives = self.blank_counts = 0
+        if (
+            self._rates
+            and not (columns["currency"] and columns["weight"])
+            and not mapping.is_inherited("rates")
+        ):
             option = "currency" if columns["weight"] else "weight"
             raise table.choice_error(f"`rates` is given, but no {option} column is known", option)
 
@@ -36,11 +40,11 @@ class AmountReader:
             self._refuse(
                 block, column, is_negative, "is negative. Set `negatives` to absolute or net."
             )
-        self._tally["blank_amounts"] += int(is_blank.sum())
-        self._tally["negative_amounts"] += int(is_negative.sum())
-        amounts = np.where(is_blank | (amounts == 0), 0.0, amounts)
+        self.blanks += int(is_blank.sum())
+        self.negatives += int(is_negative.sum())
+        amounts = amounts + 0.0  # a copy, with no negative zero
         if self._columns["currency"]:
-            amounts *= self._rate_of_rows(block, amounts != 0)
+            amounts *= self._rate_of_rows(block, ~is_blank & (amounts != 0))
         return np.abs(amounts) if self._mapping.negatives == "absolute" else amounts
 
     def counts(self, block: pl.DataFrame) -> Floats:
@@ -51,13 +55,16 @@ class AmountReader:
         counts = self._numbers.read(block, column, way_out)
         wrong = (counts < 1) | (counts > LARGEST_COUNT) | (counts > np.floor(counts))
         self._refuse(block, column, wrong, f"is not a number of transfers. {way_out}")
-        self._tally["blank_counts"] += int(np.isnan(counts).sum())
+        self.blank_counts += int(np.isnan(counts).sum())
         return np.nan_to_num(counts, nan=1.0)
 
-    def describe(self) -> Plain:
-        units = filter(None, self._numbers.units.values())
-        currencies = sorted(self._currencies.union(units))
-        return {**self._tally, "decimal": self._numbers.decimal, "currencies": currencies}
+    @property
+    def decimal(self) -> str | None:
+        return self._numbers.decimal
+
+    @property
+    def currencies(self) -> list[str]:
+        return sorted(self._currencies.union(filter(None, self._numbers.units.values())))
 
     def _rate_of_rows(self, block: pl.DataFrame, has_amount: np.ndarray) -> Floats | float:
         (column,) = self._columns["currency"]
@@ -80,19 +87,3 @@ class AmountReader:
     def _refuse(self, block: pl.DataFrame, column: int, wrong: np.ndarray, problem: str) -> None:
         if wrong.any():
             self._table.refuse(block, column, pl.Series(wrong), problem)
-
-
-def net_amounts(source: Nodes, target: Nodes, amount: Floats, directed: bool) -> tuple[Floats, int]:
-    """Amounts with each pair's refunds spread over its payments, and how many pairs end below 0."""
-    if not directed:
-        source, target = np.minimum(source, target), np.maximum(source, target)
-    pair = pl.Series(source.astype(np.int64) << 32 | target)
-    touched = np.flatnonzero(pair.is_in(pair.filter(amount < 0).implode()).to_numpy())
-    # Adding in order of size makes the sums independent of the order of the rows.
-    touched = touched[np.argsort(amount[touched])]
-    group = np.unique(pair.to_numpy()[touched], return_inverse=True)[1]
-    paid = np.maximum(amount[touched], 0)
-    net, gross = np.bincount(group, amount[touched]), np.bincount(group, paid)
-    share = np.divide(paid, gross[group], out=np.zeros(len(paid)), where=paid > 0)
-    amount[touched] = share * np.maximum(net, 0)[group]
-    return amount, int((net < 0).sum())

@@ -1,18 +1,26 @@
 """Which column of an edge list is which."""
 
-from oddnodes.ingest import names
+from contextlib import suppress
+
+from oddnodes.errors import InvalidInputError
+from oddnodes.ingest.columns import names
+from oddnodes.ingest.columns.names import key, words
 from oddnodes.ingest.mapping import Mapping
-from oddnodes.ingest.names import key, words
-from oddnodes.ingest.numbers import holds_numbers
 from oddnodes.ingest.source import listed, quoted
 from oddnodes.ingest.table import MOST_ID_PARTS, Table, as_text
-from oddnodes.ingest.times import holds_dates
+from oddnodes.ingest.values.numbers import holds_numbers
+from oddnodes.ingest.values.times import holds_dates
 
-ROLES = ("source", "target", "weight", "count", "time", "currency", "edge_label")
+ROLES = ("source", "target", "weight", "count", "time", "currency", "edge_label", "transfer_id")
 HEADER_KEYS = names.SOURCE.union(
     names.TARGET, names.SOURCE_BANK, names.TARGET_BANK, names.AMOUNT, names.COUNT, *names.TIME_TIERS
 ) | {"year"}
-_MOST_COLUMNS = {"source": MOST_ID_PARTS, "target": MOST_ID_PARTS, "time": 2}
+_MOST_COLUMNS = {
+    "source": MOST_ID_PARTS,
+    "target": MOST_ID_PARTS,
+    "time": 2,
+    "transfer_id": MOST_ID_PARTS,
+}
 _TIME_OF_DAY = r"^(1899-12-3[01] )?[0-9]{1,2}:[0-9]{2}"
 
 Columns = dict[str, list[int]]
@@ -20,11 +28,11 @@ Columns = dict[str, list[int]]
 
 def find_edge_columns(table: Table, mapping: Mapping) -> Columns:
     """Each role's columns; none where the file has no such column."""
-    found = {
-        role: table.find(role, wanted, _MOST_COLUMNS.get(role, 1))
-        for role in ROLES
-        if (wanted := getattr(mapping, role))
-    }
+    found: Columns = {}
+    for role in ROLES:
+        if wanted := getattr(mapping, role):
+            with suppress(*[InvalidInputError] * mapping.is_inherited(role)):
+                found[role] = table.find(role, wanted, _MOST_COLUMNS.get(role, 1))
     if table.has_header:
         _find_by_name(table, found)
     else:
@@ -34,17 +42,33 @@ def find_edge_columns(table: Table, mapping: Mapping) -> Columns:
             raise table.choice_error(f"no column is known to hold each edge's {role}", role)
     if found["source"] == found["target"]:
         raise table.choice_error("`source` and `target` are the same column", "target")
+    attributes = _find_attributes(table, mapping, found)
     if not found.get("weight") and not found.get("count") and mapping.weight is None:
         spare = [
             column
             for column in unused(table, found)
-            if holds_numbers(table.sample.to_series(column))
+            if column not in attributes
+            and holds_numbers(table.sample.to_series(column))
             and not (column == 0 and table.has_header and names.is_row_index(table.columns[0]))
         ]
         if spare:
             problem = f"no column is named as an amount, but {listed(table.labels(spare))} could be"
             raise table.choice_error(f"{problem} one (`weight=none` says not)", "weight")
-    return {role: found.get(role, []) for role in ROLES}
+    return {role: found.get(role, []) for role in ROLES} | {"attributes": attributes}
+
+
+def _find_attributes(table: Table, mapping: Mapping, found: Columns) -> list[int]:
+    flags = found.get("edge_label", [])
+    if mapping.attributes is None:
+        free = unused(table, found) + found.get("currency", [])
+        return [column for column in table.named(names.ATTRIBUTE) if column in free]
+    columns: list[int] = []
+    for name in filter(str.strip, mapping.attributes.split(",")):
+        with suppress(*[InvalidInputError] * mapping.is_inherited("attributes")):
+            columns += table.find("attributes", name)
+    if set(columns) & set(flags):
+        raise table.choice_error("a transfer's flag cannot also describe it", "attributes")
+    return list(dict.fromkeys(columns))
 
 
 def unused(table: Table, found: Columns) -> list[int]:
@@ -74,6 +98,8 @@ def _find_by_name(table: Table, found: Columns) -> None:
     _settle(table, found, "currency", codes if found["weight"] else [])
     _settle(table, found, "count", _named(table, found, names.COUNT))
     _find_time(table, found)
+    ids = [column for keys in names.TRANSFER_ID_TIERS for column in _named(table, found, keys)]
+    found.setdefault("transfer_id", ids[:1])
 
 
 def _find_end(

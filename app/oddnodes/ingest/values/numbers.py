@@ -3,7 +3,7 @@
 import polars as pl
 
 from oddnodes.core.types import Floats
-from oddnodes.ingest import names
+from oddnodes.ingest.columns import names
 from oddnodes.ingest.source import quoted
 from oddnodes.ingest.table import Table
 

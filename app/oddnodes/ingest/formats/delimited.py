@@ -16,7 +16,15 @@ import numpy as np
 import polars as pl
 
 from oddnodes.errors import InvalidInputError
-from oddnodes.ingest.headers import LONGEST_PREAMBLE, TOP_ROWS, Hints, Layout, Row, find_layout
+from oddnodes.ingest.formats.headers import (
+    LONGEST_PREAMBLE,
+    TOP_ROWS,
+    Hints,
+    Layout,
+    Row,
+    find_layout,
+)
+from oddnodes.ingest.report import Format
 from oddnodes.ingest.source import Source
 from oddnodes.ingest.table import BLOCK_CELLS, LINE, PADDING, Blocks, Table, column_names, trimmed
 
@@ -45,7 +53,12 @@ def open_delimited(source: Source, path: Path, encoding: str, hints: Hints) -> T
         layout.columns,
         layout.has_header,
         _Reader(source, path, separator, layout, fields, start).blocks,
-        {"format": "text", "encoding": encoding, "separator": separator, **layout.about()},
+        Format(
+            format="text",
+            encoding=encoding,
+            separator=separator,
+            lines_above_data=layout.first_line - 1,
+        ),
         expected_rows=1 + path.stat().st_size * len(rows) // sum(map(len, lines)),
         point_is_decimal=separator in ", ",
     )

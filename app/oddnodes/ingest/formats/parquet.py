@@ -7,7 +7,8 @@ from pathlib import Path
 import polars as pl
 import polars.selectors as cs
 
-from oddnodes.ingest.parquet_footer import unpacked_size
+from oddnodes.ingest.formats.parquet_footer import unpacked_size
+from oddnodes.ingest.report import Format
 from oddnodes.ingest.source import Source
 from oddnodes.ingest.table import BLOCK_CELLS, LINE, Blocks, Table, column_names, trimmed
 
@@ -44,7 +45,7 @@ def open_parquet(source: Source, path: Path) -> Table:
             source.check_bytes(size)
             yield trimmed(block).with_columns(pl.int_range(pl.len()).alias(LINE) + first + 1)
 
-    about = {"format": "parquet", "nested_columns": [name for name in schema if name not in flat]}
+    about = Format(format="parquet", nested_columns=[name for name in schema if name not in flat])
     return Table(source, [name.strip() for name in flat], True, blocks, about, rows, place="row")
 
 

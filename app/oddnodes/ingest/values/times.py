@@ -11,12 +11,12 @@ import polars as pl
 from oddnodes.core.graph.index import TimeUnit
 from oddnodes.core.types import Floats
 from oddnodes.errors import InvalidInputError
-from oddnodes.ingest import names
-from oddnodes.ingest.dates import date_parts, evident_order, parse_dates, to_seconds
+from oddnodes.ingest.columns import names
 from oddnodes.ingest.growing import Growing
-from oddnodes.ingest.numbers import is_missing
 from oddnodes.ingest.source import quoted
 from oddnodes.ingest.table import Table, as_text
+from oddnodes.ingest.values.dates import date_parts, evident_order, parse_dates, to_seconds
+from oddnodes.ingest.values.numbers import is_missing
 
 EARLIEST_EPOCH = 1e8  # 1973; smaller numbers are steps
 LATEST_EPOCH = 1e11  # larger ones are milliseconds, or finer
@@ -126,6 +126,11 @@ class TimeReader:
         day = as_text(day).str.replace(r"[ T]00:00:00(\.0+)?$", "")
         time_of_day = as_text(clock[0]).str.replace(r"^1899-12-3[01] ", "")
         return day + (" " + time_of_day).fill_null("")
+
+    @property
+    def order(self) -> str | None:
+        """The order of day, month and year, if any date has needed one."""
+        return vars(self).get("_order")
 
     @cached_property
     def _order(self) -> str | None:

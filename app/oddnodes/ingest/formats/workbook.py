@@ -7,12 +7,13 @@ from pathlib import Path
 import fastexcel
 import polars as pl
 
-from oddnodes.ingest.headers import TOP_ROWS, Hints, Row, find_layout
-from oddnodes.ingest.names import key
-from oddnodes.ingest.safe_xml import scan_xml
+from oddnodes.ingest.columns.names import key
+from oddnodes.ingest.formats.headers import TOP_ROWS, Hints, Row, find_layout
+from oddnodes.ingest.formats.safe_xml import scan_xml
+from oddnodes.ingest.formats.unpacking import zip_archive
+from oddnodes.ingest.report import Format
 from oddnodes.ingest.source import Source, listed
 from oddnodes.ingest.table import LINE, Table, column_names, trimmed
-from oddnodes.ingest.unpacking import zip_archive
 
 CELL_BYTES = 32
 _REFERENCE = re.compile(r"([A-Za-z]{1,7})([0-9]{1,10})")
@@ -34,7 +35,9 @@ def open_workbook(source: Source, path: Path, hints: Hints) -> Table:
     data = cells.filter(pl.col(LINE) >= layout.first_line)
     columns = layout.columns + [""] * (cells.width - 1 - len(layout.columns))
     others = [name for name in book.sheet_names if name != sheet]
-    about = {"format": "xlsx", "sheet": sheet, "ignored_sheets": others, **layout.about()}
+    about = Format(
+        format="xlsx", sheet=sheet, ignored_sheets=others, lines_above_data=layout.first_line - 1
+    )
     return Table(
         source, columns, layout.has_header, lambda: iter([data]), about, len(data), place="row"
     )

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from statistics import mode
 from typing import NamedTuple
 
-from oddnodes.core.types import Plain
-from oddnodes.ingest import names
-from oddnodes.ingest.names import key
+from oddnodes.ingest.columns import names
+from oddnodes.ingest.columns.names import key
 from oddnodes.ingest.source import Source, listed
 
 TOP_ROWS = 200
@@ -31,9 +30,6 @@ class Layout(NamedTuple):
     columns: list[str]
     has_header: bool
     first_line: int  # of the data
-
-    def about(self) -> Plain:
-        return {"lines_above_data": self.first_line - 1}
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,17 @@
 """Open a file by what it holds, whatever it is called."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from oddnodes.ingest.delimited import open_delimited
-from oddnodes.ingest.headers import Hints
-from oddnodes.ingest.networks import open_gml, open_graphml
-from oddnodes.ingest.parquet import open_parquet
+from oddnodes.ingest.formats.delimited import open_delimited
+from oddnodes.ingest.formats.headers import Hints
+from oddnodes.ingest.formats.networks import open_gml, open_graphml
+from oddnodes.ingest.formats.parquet import open_parquet
+from oddnodes.ingest.formats.unpacking import as_utf8, unpack_gzip, unpack_zip
+from oddnodes.ingest.formats.workbook import open_workbook
 from oddnodes.ingest.source import Source
 from oddnodes.ingest.table import Table
-from oddnodes.ingest.unpacking import as_utf8, unpack_gzip, unpack_zip
-from oddnodes.ingest.workbook import open_workbook
 
 _GZIP, _ZIP, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1\x15"
 _GML = re.compile(rb"^\s*graph\s*\[", re.MULTILINE)
@@ -33,7 +34,7 @@ def open_table(source: Source, path: Path, hints: Hints) -> Table:
         plain = unpack_zip(source, path)
     source.check_bytes(plain.stat().st_size)
     table = _open_plain(source, plain, hints)
-    table.about["compressed"] = plain != path
+    table.about = replace(table.about, compressed=plain != path)
     return table
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from oddnodes.ingest.safe_xml import scan_xml
+from oddnodes.ingest.formats.safe_xml import scan_xml
+from oddnodes.ingest.report import Format
 from oddnodes.ingest.source import Source, quoted
 from oddnodes.ingest.table import LINE, Table, column_names, trimmed
 
@@ -91,7 +92,7 @@ def _as_table(source: Source, kind: str, network: Any, ids: dict[Any, Any]) -> T
         ends + [_text(name) or "" for name in names],
         True,
         lambda: iter([block]),
-        {"format": kind},
+        Format(format=kind),
         len(block),
         place=place,
         directed=network.is_directed(),
