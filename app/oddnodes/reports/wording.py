@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import Any
 from unicodedata import east_asian_width
 
-from oddnodes.core.features.wording import number
+from oddnodes.core.graph.wording import number
 from oddnodes.core.types import Plain
 
 MISSING = "\N{EN DASH}"
