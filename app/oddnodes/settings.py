@@ -28,7 +28,9 @@ class Settings(BaseSettings, Limits):
     data_dir: Path = Path("data")
     models_dir: Path = Path("models")
     database_url: str | None = None
+    root_path: str = Field("", pattern=r"^(/[\w.~-]+)*$")
     api_key: SecretStr | None = None
+    webhook_private_addresses: bool = False
     worker_id: str = Field("local", pattern=r"^[\w.-]{1,64}$")
     worker_processes: PositiveInt = 2
     cache_bytes: PositiveInt = 16 * GIB

@@ -1,73 +1,68 @@
-"""The routes, and the waiting, that all five collections share."""
+"""The routes, and the waiting, that all collections share."""
 
 import asyncio
 import time
 from typing import Any
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel
 
-from oddnodes.api.answers import Listing, as_json
-from oddnodes.api.parameters import Paging, State, Wait, Who
+from oddnodes.api.answers import as_json
+from oddnodes.api.parameters import Api, Paging, Wait
 from oddnodes.api.problems import status_of
-from oddnodes.api.state import ApiState
-from oddnodes.service import resources
-from oddnodes.service.context import Service
-from oddnodes.store.resources import Kind, Resource, Status
+from oddnodes.api.routing import Runner, new_router
+from oddnodes.service import catalogue
+from oddnodes.service.context import Listing
+from oddnodes.service.descriptions.jobs import Job
+from oddnodes.service.kinds import KINDS
+from oddnodes.service.resources import UNFINISHED, Kind, Resource, Status
 
 
-def creating(answer: type[BaseModel]) -> dict[str, Any]:
+def creating(kind: Kind) -> dict[str, Any]:
     """How a collection's POST is declared."""
+    answer = KINDS[kind].description
     pending = {"model": answer, "description": "The job has not ended within `wait` seconds."}
     return {"status_code": 201, "response_model": answer, "responses": {202: pending}}
 
 
-async def answer_creation(state: ApiState, resource: Resource, wait: float) -> Response:
-    resource = await wait_for(state, resource, wait)
-    if error := resources.error_of(resource):
+async def answer_creation(api: Runner, resource: Resource, wait: float) -> Response:
+    made = await wait_for(api, resource.kind, resource.id, wait)
+    if made.status == "failed" and (error := await api.run_brief(catalogue.error_of, made.id)):
         if status_of(error) == 422:  # the caller has the cause, and nothing is left behind
-            await state.in_thread(resources.delete, resource.created_by, resource)
+            await api.run(catalogue.withdraw, made.id)
         raise error
-    return as_json(
-        await state.briefly(resources.describe, resource),
-        status=201 if resource.status == "ready" else 202,
-        headers={"Location": f"/v1/{resource.kind}/{resource.id}"},
-    )
+    location = f"{api.state.service.settings.root_path}/v1/{made.kind}/{made.id}"
+    return as_json(made, 201 if made.status == "ready" else 202, {"Location": location})
 
 
-async def wait_for(state: ApiState, resource: Resource, wait: float) -> Resource:
+async def wait_for(api: Runner, kind: Kind | None, reference: str, wait: float) -> Job:
     """The job may run on another machine, so the database is the only place to watch."""
-    if resource.finished:
-        return resource
+    job = await api.run(catalogue.get, kind, reference)
+    if job.status not in UNFINISHED or not wait:
+        return job
     started = time.monotonic()
     while (waited := time.monotonic() - started) < wait:
         await asyncio.sleep(min(0.005 + waited / 100, 0.25, wait - waited))
-        if not await state.briefly(_is_unfinished, resource.id):
+        if not await api.run_brief(catalogue.is_unfinished, job.id):
             break
-    return await state.briefly(resources.get, resource.kind, resource.id)
+    return await api.run(catalogue.get, kind, job.id)
 
 
-def _is_unfinished(service: Service, resource_id: str) -> bool:
-    return service.store.resources.is_unfinished(resource_id)
-
-
-def collection_router(kind: Kind, answer: type[BaseModel]) -> APIRouter:
-    router = APIRouter(prefix=f"/v1/{kind}", tags=[kind])
-    one = kind.removesuffix("s")
+def collection_router(kind: Kind) -> APIRouter:
+    router = new_router(kind, f"/v1/{kind}")
+    noun, answer = KINDS[kind].noun, KINDS[kind].description
 
     @router.get("", name=f"list_{kind}", response_model=Listing[answer])  # type: ignore[valid-type]
-    def list_all(state: State, window: Paging, status: Status | None = None) -> Response:
+    async def list_all(api: Api, window: Paging, status: Status | None = None) -> Response:
         """Newest first."""
-        return as_json(resources.page(state.service, kind, status, *window)._asdict())
+        return as_json(await api.run(catalogue.list_all, kind, status, *window))
 
-    @router.get("/{id}", name=f"get_{one}", response_model=answer)
-    async def get(state: State, id: str, wait: Wait = 0) -> Response:
-        resource = await wait_for(state, await state.briefly(resources.get, kind, id), wait)
-        return as_json(await state.briefly(resources.describe, resource))
+    @router.get("/{id}", name=f"get_{noun}", response_model=answer)
+    async def get(api: Api, id: str, wait: Wait = 0) -> Response:
+        return as_json(await wait_for(api, kind, id, wait))
 
-    @router.delete("/{id}", name=f"delete_{one}", status_code=204)
-    def delete(state: State, caller: Who, id: str) -> None:
+    @router.delete("/{id}", name=f"delete_{noun}", status_code=204)
+    async def delete(api: Api, id: str) -> None:
         """Stop its job and remove its files. Refused while another resource depends on it."""
-        resources.delete(state.service, caller.name, resources.get(state.service, kind, id))
+        await api.run(catalogue.delete, kind, id)
 
     return router

@@ -1,4 +1,4 @@
-"""What every request passes before its body is read: the key, the role and the size limit."""
+"""What every request passes before its body is read: the key and the size limit."""
 
 import re
 from base64 import b64decode
@@ -11,15 +11,14 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from oddnodes.api.problems import problem, problem_of
+from oddnodes.api.routing import READS
 from oddnodes.api.state import ApiState
-from oddnodes.errors import ForbiddenError, InvalidInputError, UnauthorizedError
+from oddnodes.errors import InvalidInputError, UnauthorizedError
 from oddnodes.service import keys
-from oddnodes.service.faults import as_caller_error
-from oddnodes.store.database import storage_errors
+from oddnodes.service.access import Caller
+from oddnodes.service.faults import as_caller_error, storage_errors
 
 OPEN_PATHS = re.compile(r"/(health|ready|docs|openapi\.json|static-offline-docs/[\w.-]+)")
-_SCORING_CALL = re.compile(r"/v1/models/[^/]+/score")
-_READS = ("GET", "HEAD")
 
 
 class Gate:
@@ -46,18 +45,16 @@ class Gate:
         except HTTPException as error:
             await problem(error.status_code, error.detail)(scope, receive, note_status)
         except Exception as error:
-            for_browser = scope["method"] in _READS and "text/html" in headers.get("accept", "")
+            for_browser = scope["method"] in READS and "text/html" in headers.get("accept", "")
             answer = problem_of(as_caller_error(error), for_browser=for_browser)
             if not status:  # else the cut connection tells the client that its download is short
                 await answer(scope, receive, note_status)
         self._state.metrics.observe(scope, status, perf_counter() - started)
 
-    async def _admit(self, scope: Scope, headers: Headers) -> keys.Caller:
-        reads = scope["method"] in _READS
+    async def _admit(self, scope: Scope, headers: Headers) -> Caller:
+        reads = scope["method"] in READS
         key = _offered_key(headers.get("authorization", ""), allow_basic=reads)
-        caller = await self._state.briefly(keys.identify, key)
-        if not (caller.role == keys.ADMIN or reads or _SCORING_CALL.fullmatch(scope["path"])):
-            raise ForbiddenError("A `score` key can only read and score. Use an `admin` key.")
+        caller = await self._state.without_caller(keys.identify, key)
         if "\0" in scope["path"] or b"%00" in scope["query_string"]:
             raise InvalidInputError("The URL holds a NUL character, which no id or name has.")
         return caller

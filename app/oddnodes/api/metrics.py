@@ -1,19 +1,24 @@
 """Prometheus metrics. Labels hold route templates, never ids."""
 
 from functools import partial
-from typing import get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
 from starlette.types import Scope
 
-from oddnodes.service.context import Service
-from oddnodes.store.resources import Status
+from oddnodes.service.operations import Load
 
 _SECONDS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60)
 
 
 class Metrics:
-    def __init__(self, service: Service) -> None:
+    def __init__(self) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         counter = partial(Counter, namespace="oddnodes", registry=self.registry)
@@ -24,11 +29,14 @@ class Metrics:
         )
         self.scored = counter("scored_nodes", "Nodes scored by scoring calls.")
         self.alerts = counter("alerts", "Alerts among them.")
-        jobs = gauge("jobs", "Jobs of all servers, by status.", ["status"])
-        for status in get_args(Status):
-            jobs.labels(status).set_function(partial(service.store.resources.count, status))
-        cached = gauge("cache_bytes", "The size of the loaded models and graphs.")
-        cached.set_function(lambda: service.store.cache.size)
+        self._jobs = gauge("jobs", "Jobs of all servers, by status.", ["status"])
+        self._cached = gauge("cache_bytes", "The size of the loaded models and graphs.")
+
+    def exposition(self, load: Load) -> bytes:
+        for status, count in load.jobs.items():
+            self._jobs.labels(status).set(count)
+        self._cached.set(load.cache_bytes)
+        return generate_latest(self.registry)
 
     def observe(self, scope: Scope, status: int, seconds: float) -> None:
         route = getattr(scope.get("route"), "path", None)

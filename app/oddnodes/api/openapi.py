@@ -4,9 +4,8 @@ from typing import Any
 
 from fastapi import Body
 
-from oddnodes.api.answers import Problem
 from oddnodes.api.gate import OPEN_PATHS
-from oddnodes.api.problems import MEDIA_TYPE
+from oddnodes.api.problems import MEDIA_TYPE, Problem
 from oddnodes.core.types import Plain
 from oddnodes.service.specs import GraphSpec
 

@@ -4,9 +4,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from fastapi import Depends, Header, Query, Request
 
-from oddnodes.api.state import ApiState, state_of
-from oddnodes.service.context import Origin
-from oddnodes.service.keys import Caller
+from oddnodes.api.routing import Runner
 from oddnodes.service.specs import MOST_ROWS
 
 
@@ -15,15 +13,11 @@ class Window(NamedTuple):
     limit: int
 
 
-async def _state(request: Request) -> ApiState:
-    return state_of(request)
+async def _api(request: Request) -> Runner:
+    return Runner(request)
 
 
-async def _caller(request: Request) -> Caller:
-    return request.scope["caller"]
-
-
-async def _origin(
+async def _idempotent_api(
     request: Request,
     idempotency_key: Annotated[
         str | None,
@@ -33,8 +27,8 @@ async def _origin(
             description="A retry with the same key and body returns the first resource.",
         ),
     ] = None,
-) -> Origin:
-    return Origin(request.scope["caller"].name, idempotency_key or None)
+) -> Runner:
+    return Runner(request, idempotency_key or None)
 
 
 async def _window(
@@ -44,9 +38,8 @@ async def _window(
     return Window(offset, limit)
 
 
-State = Annotated[ApiState, Depends(_state)]
-Who = Annotated[Caller, Depends(_caller)]
-From = Annotated[Origin, Depends(_origin)]
+Api = Annotated[Runner, Depends(_api)]
+IdempotentApi = Annotated[Runner, Depends(_idempotent_api)]
 Paging = Annotated[Window, Depends(_window)]
 Wait = Annotated[float, Query(ge=0, le=600, description="Seconds to wait for the job to end.")]
 Format = Annotated[

@@ -7,6 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from oddnodes import errors
@@ -28,10 +29,17 @@ _STATUS: dict[type[Exception], int] = {
 _MOST_FAULTS_NAMED = 5
 
 
+class Problem(BaseModel):
+    type: str
+    title: str
+    status: int
+    detail: str = Field(description="The cause, and the way out.")
+
+
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     title = HTTPStatus(status).phrase
-    body = {"type": "about:blank", "title": title, "status": status, "detail": detail}
-    return Response(json.dumps(body), status, headers, MEDIA_TYPE)
+    body = Problem(type="about:blank", title=title, status=status, detail=detail)
+    return Response(json.dumps(dict(body)), status, headers, MEDIA_TYPE)
 
 
 def status_of(error: errors.OddnodesError) -> int:

@@ -10,7 +10,7 @@ import uvicorn
 
 from oddnodes.api.app import create_app
 from oddnodes.errors import ConflictError
-from oddnodes.service import names
+from oddnodes.service import names, operations
 from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error
 
@@ -48,7 +48,7 @@ def _keep_house(service: Service) -> None:
     while True:
         time.sleep(_SECONDS_BETWEEN_CHORES)
         try:
-            service.store.sweep()
+            operations.keep_house(service)
             names.prepare_named_models(service, prepared)
         except Exception as error:
             as_caller_error(error)

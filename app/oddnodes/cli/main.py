@@ -96,21 +96,25 @@ def score(
 def add_key(
     name: str,
     role: Annotated[
-        Literal["admin", "score"], typer.Option(help="`score` may only read and score.")
+        Literal["score", "analyst", "admin"],
+        typer.Option(help="`score` makes scoring calls; `analyst` also reads; `admin` does all."),
     ] = "score",
 ) -> None:
     """Make a key and print it, this once."""
+    from oddnodes.service.access import Role
     from oddnodes.service.keys import add
 
-    print(add(_open_service(), name, role))
+    print(add(_open_service(), name, Role(role)))
 
 
 @keys.command("list")
 def list_keys() -> None:
     """Show each key's name, role and dates."""
-    for key in _open_service().store.keys.all():
-        revoked = f"\trevoked {key['revoked_at'][:19]}" if key["revoked_at"] else ""
-        print(f"{key['name']}\t{key['role']}\tcreated {key['created_at'][:19]}{revoked}")
+    from oddnodes.service.keys import list_all
+
+    for key in list_all(_open_service()):
+        revoked = f"\trevoked {key.revoked_at[:19]}" if key.revoked_at else ""
+        print(f"{key.name}\t{key.role}\tcreated {key.created_at[:19]}{revoked}")
 
 
 @keys.command("revoke")

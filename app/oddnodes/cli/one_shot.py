@@ -10,14 +10,15 @@ from rich.progress import Progress
 from oddnodes.cli.terminal import show_top_nodes
 from oddnodes.core.detectors.registry import DEFAULT_DETECTOR, DETECTORS
 from oddnodes.errors import InvalidInputError
-from oddnodes.service import exports, graphs, models, resources, score_tables
-from oddnodes.service.context import Origin, Service
+from oddnodes.service import graphs, models, resources, score_tables
+from oddnodes.service.access import Call, Caller, Role
+from oddnodes.service.context import FileFormat, Service
+from oddnodes.service.resources import Resource
 from oddnodes.service.specs import GraphSpec, parse_model_spec
 from oddnodes.service.tasks import run_task
 from oddnodes.settings import read_settings
-from oddnodes.store.resources import Resource
 
-_ORIGIN = Origin("(command line)")
+_CALLER = Caller("(command line)", Role.ADMIN)
 
 
 def score_files(
@@ -35,13 +36,13 @@ def score_files(
         with graphs.receiving(service) as delivery:
             for part, path in files.items():
                 delivery.link(part, path)
-            graph = graphs.create(service, _ORIGIN, graph_spec, delivery)
+            graph = graphs.create(Call(service, _CALLER), graph_spec, delivery)
         try:
             graph = _run(service, graph)
         except InvalidInputError as error:
             raise InvalidInputError(f"{error}\nFields are set with --map FIELD=VALUE.") from error
         model_spec = parse_model_spec({"graph_id": graph.id, "detector": detector})
-        model = _run(service, models.create(service, _ORIGIN, model_spec))
+        model = _run(service, models.create(Call(service, _CALLER), model_spec))
         print(_headline(graph, model))
         show_top_nodes(service, model, top)
         if out:
@@ -94,7 +95,7 @@ def _write(service: Service, model: Resource, out: Path) -> None:
 
         out.write_text(model_report(service, model, linked=False), encoding="utf-8")
         return
-    scores = score_tables.load(service, model)
-    table = exports.node_table(scores.ids, scores.columns())
+    file_format: FileFormat = "csv" if out.suffix.lower() == ".csv" else "parquet"
+    scores = score_tables.export(Call(service, _CALLER), "models", model.id, file_format)
     with out.open("wb") as file:
-        file.writelines(exports.encode(table, "csv" if out.suffix.lower() == ".csv" else "parquet"))
+        file.writelines(scores.chunks)

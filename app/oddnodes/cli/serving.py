@@ -10,6 +10,7 @@ from contextlib import suppress
 from oddnodes.api import server
 from oddnodes.jobs.queue import running_queue
 from oddnodes.service import keys
+from oddnodes.service.access import Role
 from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error
 
@@ -22,7 +23,7 @@ def serve_api(service: Service, host: str, port: int, *, demo: bool, work: bool)
         url = f"http://{shown_host}:{listener.getsockname()[1]}"
         key_place = "ODDNODES_API_KEY"
         if service.settings.api_key is None:
-            key_place = str(keys.ensure_key_file(service, "api-key", keys.ADMIN))
+            key_place = str(keys.ensure_key_file(service, "api-key", Role.ADMIN))
         print(f"Serving on {url} with the explorer at /docs. The admin key is in {key_place}")
         sys.stdout.flush()
         if demo:
@@ -53,7 +54,7 @@ def _show_demo(service: Service, url: str) -> None:
         print(f"The demo failed: {as_caller_error(error)}", flush=True)
         return
     # A key of its own, read from a file, makes the line work in any shell and keeps it out of logs.
-    key_file = shlex.quote(str(keys.ensure_key_file(service, "demo-key", keys.SCORE)))
+    key_file = shlex.quote(str(keys.ensure_key_file(service, "demo-key", Role.ANALYST)))
     body = shlex.quote(json.dumps({"nodes": [rows[0]["node"]], "explain": True}))
     print(
         f"The model `{demo.NAME}` is ready. Try:\n\n"

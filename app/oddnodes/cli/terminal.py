@@ -7,7 +7,7 @@ from rich.text import Text
 from oddnodes.core.types import Plain
 from oddnodes.service import live
 from oddnodes.service.context import Service
-from oddnodes.store.resources import Resource
+from oddnodes.service.resources import Resource
 
 _REASONS_SHOWN = 2
 

@@ -10,6 +10,7 @@ from oddnodes.jobs.child import Child, ChildDiedError
 from oddnodes.service import resources
 from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error
+from oddnodes.service.kinds import kind_of
 from oddnodes.settings import Settings
 from oddnodes.store.database import storage_errors
 
@@ -52,7 +53,7 @@ class Worker:
                     break
                 if error:
                     resources.fail(service, resource_id, error)
-                service.store.tidy(resources.kind_of(resource_id), resource_id)
+                service.store.tidy(kind_of(resource_id), resource_id)
                 return True
             self._stopping.wait(2)  # not even the failure could be recorded
         return False

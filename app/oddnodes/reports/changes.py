@@ -7,7 +7,7 @@ from oddnodes.reports.wording import words
 from oddnodes.service import comparisons
 from oddnodes.service.context import Service
 from oddnodes.service.neighbourhood_changes import PART, comparison_pictures
-from oddnodes.store.resources import Resource
+from oddnodes.service.resources import Resource
 
 _TITLES: dict[str, str] = {ranking: words(ranking) for ranking in RANKINGS}
 

@@ -8,7 +8,7 @@ from oddnodes.reports.charts.plot import THIRD_WIDTH, Plot
 from oddnodes.reports.rendering import render
 from oddnodes.service import graphs
 from oddnodes.service.context import Service
-from oddnodes.store.resources import Resource
+from oddnodes.service.resources import Resource
 
 # The title, what is measured, and what is counted.
 DISTRIBUTIONS = {

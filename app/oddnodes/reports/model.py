@@ -6,7 +6,7 @@ from oddnodes.reports.node import flows_around
 from oddnodes.reports.rendering import render
 from oddnodes.service import graphs, live, resources, score_tables
 from oddnodes.service.context import Service
-from oddnodes.store.resources import Resource
+from oddnodes.service.resources import Resource
 
 FEWEST_LISTED, MOST_LISTED = 5, 20
 MOST_DRAWINGS = 5

@@ -6,7 +6,7 @@ from oddnodes.reports.charts.flows import Flows
 from oddnodes.reports.rendering import render
 from oddnodes.service import graphs, live, neighbourhoods, score_tables
 from oddnodes.service.context import Service
-from oddnodes.store.resources import Resource
+from oddnodes.service.resources import Resource
 
 
 def node_page(service: Service, scored_by: Resource, node_id: str) -> str:

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from oddnodes.reports import wording
-from oddnodes.store.resources import Resource
+from oddnodes.service.resources import Resource
 
 _STYLE = files(__package__).joinpath("templates/style.css").read_text(encoding="utf-8")
 

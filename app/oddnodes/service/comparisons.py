@@ -7,7 +7,8 @@ from oddnodes.core.change.rows import find_period, ranked_columns, ranked_rows
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.types import Array, Plain, Progress
 from oddnodes.service import graphs, resources
-from oddnodes.service.context import Origin, Outcome, Service
+from oddnodes.service.access import Call, Role, use_case
+from oddnodes.service.context import Download, FileFormat, Outcome, Service
 from oddnodes.service.specs import ComparisonSpec
 from oddnodes.store.resources import Resource
 
@@ -29,14 +30,16 @@ class Changes(NamedTuple):
         return ranked_columns(self.result, ranking)
 
 
-def create(service: Service, origin: Origin, spec: ComparisonSpec) -> Resource:
+@use_case()
+def create(call: Call, spec: ComparisonSpec) -> Resource:
+    service = call.service
     request = spec.model_dump(mode="json")
 
     def plan() -> resources.Plan:
         given = filter(None, (spec.before, spec.after, spec.graph_id))
         return resources.Plan(request, [resources.get_ready(service, "graphs", id) for id in given])
 
-    return resources.create(service, origin, "comparisons", request, plan)
+    return resources.create(call, "comparisons", request, plan)
 
 
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome:
@@ -55,6 +58,28 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
         periods.append(result["summary"])
         del result  # or it would stay in memory while the next is computed
     return Outcome(periods[-1] | {"period": spec.period, "periods": periods}, files)
+
+
+@use_case(Role.ANALYST)
+def page(
+    call: Call, comparison_id: str, period: str | None, ranking: Ranking, offset: int, limit: int
+) -> Plain:
+    asked = {"period": period, "ranking": ranking, "offset": offset, "limit": limit}
+    resource = resources.read(call, "comparisons", comparison_id, **asked)
+    return load(call.service, resource.id, period).page(ranking, offset, limit)
+
+
+@use_case(Role.ANALYST)
+def export(
+    call: Call, comparison_id: str, period: str | None, ranking: Ranking, file_format: FileFormat
+) -> Download:
+    from oddnodes.service import exports
+
+    asked = {"period": period, "ranking": ranking, "format": file_format}
+    resource = resources.read(call, "comparisons", comparison_id, **asked)
+    changes = load(call.service, resource.id, period)
+    table = exports.node_table(changes.ids, changes.columns(ranking))
+    return Download(f"{resource.id}-{ranking}", file_format, exports.encode(table, file_format))
 
 
 def load(service: Service, comparison_id: str, period: str | None) -> Changes:

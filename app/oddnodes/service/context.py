@@ -1,12 +1,15 @@
 """What every use case is given."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Generic, Literal, Protocol, TypeVar
 
-from oddnodes.core.types import Plain
 from oddnodes.settings import Settings
 from oddnodes.store.database import Transaction
 from oddnodes.store.store import Store
+
+Item = TypeVar("Item")
+FileFormat = Literal["csv", "parquet"]
 
 
 class Queue(Protocol):
@@ -32,15 +35,22 @@ class Service:
         return cls(settings, store)
 
 
-class Origin(NamedTuple):
-    """Who asks for a resource."""
-
-    key: str
-    idempotency_key: str | None = None
-
-
-class Outcome(NamedTuple):
+@dataclass(frozen=True)
+class Outcome:
     """What a job leaves: the figures that its resource shows, and the digests of its files."""
 
-    summary: Plain
+    summary: object  # a dataclass or a pydantic model, stored as JSON
     files: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Listing(Generic[Item]):
+    items: list[Item]
+    total: int
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str  # goes into a header, so it is never a caller's text
+    format: FileFormat
+    chunks: Iterator[bytes]

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from oddnodes.errors import ConflictError
 from oddnodes.service import graphs, models, resources
-from oddnodes.service.context import Origin, Service
+from oddnodes.service.access import Call, Caller, Role
+from oddnodes.service.context import Service
 from oddnodes.service.specs import GraphSpec, parse_model_spec
 from oddnodes.store.resources import Resource
 
 NAME = "demo"
 
-_ORIGIN = Origin("(demo)")
+_CALLER = Caller("(demo)", Role.ADMIN)
 
 
 def ensure_model(service: Service) -> Resource:
@@ -20,9 +21,9 @@ def ensure_model(service: Service) -> Resource:
         return _when_ready(service, resources.get(service, "models", NAME))
     with graphs.receiving(service) as delivery:
         delivery.file_names.update(write_files(delivery.folder))
-        graph = graphs.create(service, _ORIGIN, GraphSpec(), delivery)
+        graph = graphs.create(Call(service, _CALLER), GraphSpec(), delivery)
     spec = parse_model_spec({"graph_id": _when_ready(service, graph).id, "name": NAME})
-    return _when_ready(service, models.create(service, _ORIGIN, spec))
+    return _when_ready(service, models.create(Call(service, _CALLER), spec))
 
 
 def write_files(folder: Path, accounts: int = 3000) -> dict[str, str]:

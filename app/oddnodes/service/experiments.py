@@ -9,7 +9,8 @@ from oddnodes.core.graph.index import Graph
 from oddnodes.core.types import Floats, Progress
 from oddnodes.errors import LimitError, NotFoundError
 from oddnodes.service import graphs, models, resources
-from oddnodes.service.context import Origin, Outcome, Service
+from oddnodes.service.access import Call, Role, use_case
+from oddnodes.service.context import Download, Outcome, Service
 from oddnodes.service.specs import ExperimentSpec
 from oddnodes.store.resources import Resource
 
@@ -18,7 +19,9 @@ TrialPart = Literal["before", "after", "truth"]
 _MOST_BATCHES = 16
 
 
-def create(service: Service, origin: Origin, spec: ExperimentSpec) -> Resource:
+@use_case()
+def create(call: Call, spec: ExperimentSpec) -> Resource:
+    service = call.service
     if spec.trials > (most := service.settings.max_trials):
         raise LimitError(f"trials: ODDNODES_MAX_TRIALS allows at most {most:,}.")
     if spec.graph_id is None and spec.generator.nodes > (most := service.settings.max_nodes):
@@ -31,7 +34,7 @@ def create(service: Service, origin: Origin, spec: ExperimentSpec) -> Resource:
         request = asked | {"model_ids": list(dict.fromkeys(model.id for model in tried))}
         return resources.Plan(request, base + tried, tasks=min(spec.trials, _MOST_BATCHES))
 
-    return resources.create(service, origin, "experiments", asked, plan)
+    return resources.create(call, "experiments", asked, plan)
 
 
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome | None:
@@ -57,16 +60,23 @@ def base_graph(service: Service, spec: ExperimentSpec) -> Graph | None:
     return graphs.load(service, spec.graph_id) if spec.graph_id else None
 
 
-def trial_csv(
-    service: Service, experiment_id: str, number: int, part: TrialPart
+@use_case(Role.ANALYST)
+def export_trial(call: Call, experiment_id: str, number: int, part: TrialPart) -> Download:
+    experiment = resources.read(call, "experiments", experiment_id, trial=number, part=part)
+    chunks = _trial_csv(call.service, experiment, number, part)
+    return Download(f"{experiment.id}-{number}-{part}", "csv", chunks)
+
+
+def _trial_csv(
+    service: Service, experiment: Resource, number: int, part: TrialPart
 ) -> Iterator[bytes]:
     """A trial follows from the seed and its number, so it is made again instead of being kept."""
     from oddnodes.core.experiments.trial import make_trial
     from oddnodes.service import exports
 
-    spec = ExperimentSpec(**resources.get_ready(service, "experiments", experiment_id).request)
+    spec = ExperimentSpec(**experiment.request)
     if not 0 <= number < spec.trials:
-        raise NotFoundError(f"The trials of {experiment_id} are 0 to {spec.trials - 1}.")
+        raise NotFoundError(f"The trials of {experiment.id} are 0 to {spec.trials - 1}.")
     trial = make_trial(spec, base_graph(service, spec), number)
     if part != "truth":
         return exports.as_csv(exports.edge_tables(getattr(trial, part)))

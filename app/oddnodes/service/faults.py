@@ -4,6 +4,7 @@ import logging
 import traceback
 
 from oddnodes.errors import OddnodesError
+from oddnodes.store.database import storage_errors as storage_errors
 
 
 def as_caller_error(error: BaseException) -> OddnodesError:

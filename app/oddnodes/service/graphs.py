@@ -12,7 +12,9 @@ from oddnodes.core.types import Plain, Progress
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.service import resources
-from oddnodes.service.context import Origin, Outcome, Service
+from oddnodes.service.access import Call, Role, use_case
+from oddnodes.service.context import Download, Outcome, Service
+from oddnodes.service.kinds import new_id
 from oddnodes.service.specs import GraphSpec
 from oddnodes.store.files import sha256
 from oddnodes.store.resources import Resource
@@ -35,12 +37,14 @@ class Delivery:
 
 @contextmanager
 def receiving(service: Service) -> Iterator[Delivery]:
-    graph_id = resources.new_id("graphs")
+    graph_id = new_id("graphs")
     with service.store.incoming.receiving(graph_id) as folder:
         yield Delivery(graph_id, folder)
 
 
-def create(service: Service, origin: Origin, spec: GraphSpec, delivery: Delivery) -> Resource:
+@use_case()
+def create(call: Call, spec: GraphSpec, delivery: Delivery) -> Resource:
+    service = call.service
     if "edges" not in delivery.file_names and spec.base is None:
         raise InvalidInputError(
             "edges: send the edge list as a file, as in `curl -F edges=@transfers.csv`, or name a"
@@ -52,7 +56,7 @@ def create(service: Service, origin: Origin, spec: GraphSpec, delivery: Delivery
         "mapping": spec.model_dump(mode="json", exclude={"base"}, exclude_unset=True),
     }
     asked = request
-    if origin.idempotency_key is not None:
+    if call.idempotency_key is not None:
         contents = {part: sha256(delivery.folder / part) for part in delivery.file_names}
         asked = request | {"files": contents}
 
@@ -60,7 +64,7 @@ def create(service: Service, origin: Origin, spec: GraphSpec, delivery: Delivery
         base = [resources.get_ready(service, "graphs", spec.base)] if spec.base else []
         return resources.Plan(request, base)
 
-    return resources.create(service, origin, "graphs", asked, plan, delivery.graph_id)
+    return resources.create(call, "graphs", asked, plan, delivery.graph_id)
 
 
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome:
@@ -87,6 +91,27 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
 def load(service: Service, graph_id: str) -> Graph:
     resource = resources.get_ready(service, "graphs", graph_id)
     return Graph.from_plain(service.store.load(resource, "graph"))
+
+
+@use_case(audited=False)
+def check_room(call: Call) -> None:
+    """Refuse an upload before its body is read. A retry needs no room, but only its body tells."""
+    if call.idempotency_key is None:
+        resources.check_room_in_queue(call.service)
+
+
+@use_case(Role.ANALYST)
+def export_edges(call: Call, graph_id: str) -> Download:
+    from oddnodes.service import exports
+
+    resource = resources.read(call, "graphs", graph_id, part="edges", format="csv")
+    edges = exports.edge_tables(load(call.service, resource.id))
+    return Download(f"{resource.id}-edges", "csv", exports.as_csv(edges))
+
+
+@use_case(Role.ANALYST)
+def read_statistics(call: Call, graph_id: str) -> Plain:
+    return statistics(call.service, resources.read(call, "graphs", graph_id, part="statistics").id)
 
 
 def statistics(service: Service, graph_id: str) -> Plain:

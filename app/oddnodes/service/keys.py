@@ -5,20 +5,14 @@ import hmac
 import re
 import secrets
 from pathlib import Path
-from typing import NamedTuple
 
 from oddnodes.errors import ConflictError, InvalidInputError, NotFoundError, UnauthorizedError
+from oddnodes.service.access import Caller, Role
 from oddnodes.service.context import Service
-
-ADMIN, SCORE = "admin", "score"
-
-
-class Caller(NamedTuple):
-    name: str
-    role: str
+from oddnodes.store.keys import Key
 
 
-def add(service: Service, name: str, role: str) -> str:
+def add(service: Service, name: str, role: Role) -> str:
     """The new key. Only its digest is kept, so it cannot be shown again."""
     if not re.fullmatch(r"[\w.@-]{1,64}", name):
         raise InvalidInputError("A key's name is 1 to 64 letters, digits or any of . _ @ -")
@@ -31,12 +25,16 @@ def add(service: Service, name: str, role: str) -> str:
     return key
 
 
+def list_all(service: Service) -> list[Key]:
+    return service.store.keys.all()
+
+
 def revoke(service: Service, name: str) -> None:
     if not service.store.keys.revoke(name):
         raise NotFoundError(f"No key is named {name!r}. See `oddnodes keys list`.")
 
 
-def ensure_key_file(service: Service, name: str, role: str) -> Path:
+def ensure_key_file(service: Service, name: str, role: Role) -> Path:
     """Keep a key in the data folder, in a file of the key's name that only its owner can read."""
     path = service.settings.data_dir.resolve() / name
     with service.store.setup_lock:
@@ -50,9 +48,9 @@ def ensure_key_file(service: Service, name: str, role: str) -> Path:
 def identify(service: Service, key: str) -> Caller:
     configured = service.settings.api_key
     if configured and hmac.compare_digest(key.encode(), configured.get_secret_value().encode()):
-        return Caller("(ODDNODES_API_KEY)", ADMIN)
+        return Caller("(ODDNODES_API_KEY)", Role.ADMIN)
     if holder := service.store.keys.holder(_digest(key)):
-        return Caller(*holder)
+        return Caller(holder[0], Role(holder[1]))
     raise UnauthorizedError("This API key is unknown or revoked.")
 
 

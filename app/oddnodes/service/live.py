@@ -7,6 +7,7 @@ from oddnodes.core.patch.overlay import NewEdge, Overlay
 from oddnodes.core.types import Plain
 from oddnodes.errors import ConflictError, InvalidInputError, NotFoundError, StorageError
 from oddnodes.service import models, resources, score_tables
+from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Service
 from oddnodes.service.specs import EdgeSpec, ScoreSpec
 from oddnodes.store.resources import Resource
@@ -17,21 +18,34 @@ if TYPE_CHECKING:
 _MOST_NODES_AT_ONCE = 100
 
 
-def score_at_once(service: Service, reference: str, spec: ScoreSpec) -> Plain | None:
+@use_case(Role.SCORE)
+def score_at_once(call: Call, reference: str, spec: ScoreSpec) -> Plain | None:
     """The answer, if it is a short look-up in a table that is already loaded."""
-    if not _is_look_up(spec) or len(spec.nodes) > _MOST_NODES_AT_ONCE:
-        return None
-    model_id = service.store.names.resolve(reference)
-    table = score_tables.loaded(service, model_id) if model_id else None
-    return _answer(model_id, *table.look_up(spec.nodes)) if model_id and table else None
+    if _is_look_up(spec) and len(spec.nodes) <= _MOST_NODES_AT_ONCE:
+        model_id = call.service.store.names.resolve(reference)
+        if model_id and (table := score_tables.loaded(call.service, model_id)):
+            return _release(call, spec, _answer(model_id, *table.look_up(spec.nodes)))
+    call.skip_audit()
+    return None
 
 
-def score(service: Service, reference: str, spec: ScoreSpec) -> Plain:
+@use_case(Role.SCORE)
+def score(call: Call, reference: str, spec: ScoreSpec) -> Plain:
     try:
-        return _score(service, reference, spec)
+        answer = _score(call.service, reference, spec)
     except (StorageError, NotFoundError, ConflictError):
         # The name may have moved on, and its old model been deleted, since we resolved it.
-        return _score(service, reference, spec)
+        answer = _score(call.service, reference, spec)
+    return _release(call, spec, answer)
+
+
+def _release(call: Call, spec: ScoreSpec, answer: Plain) -> Plain:
+    """The answer as this caller may see it, audited."""
+    if not call.caller.sees_labels:
+        for row in answer["scores"]:
+            row["label"] = row["fold"] = None
+    call.audit("score", answer["model_id"], _audit_detail(spec, answer))
+    return answer
 
 
 def top_nodes(service: Service, model: Resource, count: int) -> list[Plain]:
@@ -40,7 +54,7 @@ def top_nodes(service: Service, model: Resource, count: int) -> list[Plain]:
     return live_model(service, model)[0].score(nodes, Overlay(), True)[0] if nodes else []
 
 
-def audit_detail(spec: ScoreSpec, answer: Plain) -> Plain:
+def _audit_detail(spec: ScoreSpec, answer: Plain) -> Plain:
     """Enough to repeat the call and to check its result."""
     scores = [{part: row[part] for part in ("node", "score", "alert")} for row in answer["scores"]]
     overlay = spec.model_dump(include={"edges", "features"}) if spec.edges or spec.features else {}

@@ -4,12 +4,15 @@ from oddnodes.core.model.recipe import parse_recipe
 from oddnodes.core.types import Plain, Progress
 from oddnodes.errors import ConflictError
 from oddnodes.service import graphs, resources, score_tables
-from oddnodes.service.context import Origin, Outcome, Service
+from oddnodes.service.access import Call, use_case
+from oddnodes.service.context import Outcome, Service
 from oddnodes.service.specs import ModelSpec, ModelTarget
 from oddnodes.store.resources import Resource
 
 
-def create(service: Service, origin: Origin, spec: ModelSpec) -> Resource:
+@use_case()
+def create(call: Call, spec: ModelSpec) -> Resource:
+    service = call.service
     # Only what was given, since that wins over a preset. The summary has every resolved option.
     request = spec.model_dump(mode="json", exclude_unset=True) | {"detector": spec.detector}
 
@@ -22,7 +25,7 @@ def create(service: Service, origin: Origin, spec: ModelSpec) -> Resource:
             )
         return resources.Plan(request, [graph])
 
-    return resources.create(service, origin, "models", request, plan)
+    return resources.create(call, "models", request, plan)
 
 
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome:

@@ -6,8 +6,10 @@ from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.model.table import score_columns, score_rows
 from oddnodes.core.types import Array, Plain
-from oddnodes.service.context import Service
-from oddnodes.store.resources import Resource
+from oddnodes.service import resources
+from oddnodes.service.access import Call, Role, use_case
+from oddnodes.service.context import Download, FileFormat, Service
+from oddnodes.store.resources import Kind, Resource
 
 PART = "scores"
 
@@ -28,6 +30,24 @@ class ScoreTable(NamedTuple):
 
     def columns(self) -> dict[str, Array]:
         return {"node": self.arrays["order"]} | score_columns(self.arrays)
+
+
+@use_case(Role.ANALYST)
+def page(call: Call, kind: Kind, reference: str, offset: int, limit: int) -> Plain:
+    resource = resources.read(call, kind, reference, offset=offset, limit=limit)
+    table = load(call.service, resource)
+    model_id = resource.request.get("model_id", resource.id)
+    return {"model_id": model_id, "total": len(table.ids), "scores": table.page(offset, limit)}
+
+
+@use_case(Role.ANALYST)
+def export(call: Call, kind: Kind, reference: str, file_format: FileFormat) -> Download:
+    from oddnodes.service import exports
+
+    resource = resources.read(call, kind, reference, format=file_format)
+    scores = load(call.service, resource)
+    table = exports.node_table(scores.ids, scores.columns())
+    return Download(f"{resource.id}-scores", file_format, exports.encode(table, file_format))
 
 
 def write(service: Service, resource: Resource, graph: Graph, table: Plain) -> dict[str, str]:

@@ -2,18 +2,22 @@
 
 from oddnodes.core.types import Progress
 from oddnodes.service import graphs, models, resources, score_tables
-from oddnodes.service.context import Origin, Outcome, Service
+from oddnodes.service.access import Call, use_case
+from oddnodes.service.context import Outcome, Service
 from oddnodes.service.specs import ScoringSpec
 from oddnodes.store.resources import Resource
 
 
-def create(service: Service, origin: Origin, spec: ScoringSpec) -> Resource:
+@use_case()
+def create(call: Call, spec: ScoringSpec) -> Resource:
+    service = call.service
+
     def plan() -> resources.Plan:
         model = resources.get_ready(service, "models", spec.model_id)
         graph = resources.get_ready(service, "graphs", spec.graph_id)
         return resources.Plan({"model_id": model.id, "graph_id": graph.id}, [model, graph])
 
-    return resources.create(service, origin, "scorings", spec.model_dump(), plan)
+    return resources.create(call, "scorings", spec.model_dump(), plan)
 
 
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome:

@@ -6,9 +6,19 @@ from importlib import import_module
 
 from oddnodes.core.types import Progress, no_progress
 from oddnodes.errors import ConflictError
-from oddnodes.service.context import Service
-from oddnodes.service.resources import WORKER
+from oddnodes.service import comparisons, experiments, graphs, models, resources, scorings
+from oddnodes.service.context import Outcome, Service
 from oddnodes.store.database import storage_errors
+from oddnodes.store.resources import Kind, Resource
+
+# Each runs one task of a job. Only the task that ends the job gives an outcome.
+_RUN: dict[Kind, Callable[[Service, Resource, int, Progress], Outcome | None]] = {
+    "graphs": graphs.run,
+    "models": models.run,
+    "scorings": scorings.run,
+    "comparisons": comparisons.run,
+    "experiments": experiments.run,
+}
 
 _SECONDS_BETWEEN_REPORTS = 0.25
 
@@ -30,7 +40,7 @@ def warm_up(interrupted: Callable[[], bool]) -> None:
 
 
 def run_task(service: Service, resource_id: str, task: int, show: Progress = no_progress) -> None:
-    resources = service.store.resources
+    jobs = service.store.resources
     reported_at = -_SECONDS_BETWEEN_REPORTS
 
     def progress(done: float, stage: str) -> None:
@@ -38,14 +48,13 @@ def run_task(service: Service, resource_id: str, task: int, show: Progress = no_
         show(done, stage)
         if time.monotonic() - reported_at >= _SECONDS_BETWEEN_REPORTS:
             reported_at = time.monotonic()
-            if not resources.advance(resource_id, float(done), stage):
+            if not jobs.advance(resource_id, float(done), stage):
                 raise ConflictError(f"{resource_id} has been cancelled or deleted.")
 
     with storage_errors():
-        resource = resources.find(id=resource_id)
+        resource = jobs.find(id=resource_id)
         if resource is None or resource.finished:
             return
-        resources.advance(resource_id, 0, resource.stage if resource.progress else "starting")
-        run = import_module(f"oddnodes.service.{resource.kind}").run
-        if outcome := run(service, resource, task, progress):
-            resources.finish(resource, "ready", WORKER, progress=1, **outcome._asdict())
+        jobs.advance(resource_id, 0, resource.stage if resource.progress else "starting")
+        if outcome := _RUN[resource.kind](service, resource, task, progress):
+            resources.complete(service, resource, outcome)

@@ -1,14 +1,23 @@
 """API keys, kept as digests."""
 
+from dataclasses import dataclass
+
 import sqlalchemy as sa
 
-from oddnodes.core.types import Plain
 from oddnodes.store.database import Database
 from oddnodes.store.tables import api_keys, now
 
 _HOLDER = sa.select(api_keys.c.name, api_keys.c.role).where(
     api_keys.c.digest == sa.bindparam("key"), api_keys.c.revoked_at.is_(None)
 )
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    role: str
+    created_at: str
+    revoked_at: str | None
 
 
 class Keys:
@@ -31,10 +40,10 @@ class Keys:
     def holder(self, digest: str) -> tuple[str, str] | None:
         return self._holder(digest)
 
-    def all(self) -> list[Plain]:
+    def all(self) -> list[Key]:
         shown = (column for column in api_keys.c if column is not api_keys.c.digest)
         query = sa.select(*shown).order_by(api_keys.c.name)
-        return [row._asdict() for row in self._database.rows(query)]
+        return [Key(**row._asdict()) for row in self._database.rows(query)]
 
     def revoke(self, name: str) -> bool:
         revoked_at = sa.func.coalesce(api_keys.c.revoked_at, now())

@@ -1,5 +1,8 @@
 """Names that stand for models."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import sqlalchemy as sa
 
 from oddnodes.errors import NotFoundError
@@ -12,6 +15,12 @@ _RESOLVE = sa.union_all(
     sa.select(names.c.model_id).where(names.c.name == _REFERENCE),
     sa.select(resources.c.id).where(resources.c.id == _REFERENCE, resources.c.kind == "models"),
 )
+
+
+@dataclass(frozen=True)
+class ModelName:
+    name: str
+    model_id: str
 
 
 class Names:
@@ -30,9 +39,9 @@ class Names:
 
     def page(self, offset: int, limit: int) -> Page:
         rows, total = self._database.page(sa.select(names).order_by(names.c.name), offset, limit)
-        return Page([row._asdict() for row in rows], total)
+        return Page([ModelName(*row) for row in rows], total)
 
-    def move(self, name: str, model_id: str, key: str) -> None:
+    def move(self, name: str, model_id: str, entry: audit.Entry) -> None:
         insert = self._database.insert(names).values(name=name, model_id=model_id)
         try:
             with self._database.engine.begin() as transaction:
@@ -41,14 +50,14 @@ class Names:
                         index_elements=["name"], set_={"model_id": model_id}
                     )
                 )
-                audit.append(transaction, audit.entry(key, "name", model_id, {"name": name}))
+                audit.append(transaction, entry)
         except sa.exc.IntegrityError as error:
             raise NotFoundError(f"Model {model_id} has just been deleted.") from error
 
-    def remove(self, name: str, key: str) -> None:
+    def remove(self, name: str, entry_for: Callable[[str], audit.Entry]) -> None:
         with self._database.engine.begin() as transaction:
             removal = sa.delete(names).filter_by(name=name).returning(names.c.model_id)
             model_id = transaction.scalar(removal)
             if model_id is None:
                 raise NotFoundError(f"No model is named {name!r}.")
-            audit.append(transaction, audit.entry(key, "unname", model_id, {"name": name}))
+            audit.append(transaction, entry_for(model_id))

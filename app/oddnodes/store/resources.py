@@ -50,7 +50,11 @@ class Resources:
         self._database = database
 
     def add(
-        self, resource: Resource, needs: set[str], enqueue: Callable[[Transaction], None]
+        self,
+        resource: Resource,
+        needs: set[str],
+        entry: audit.Entry,
+        enqueue: Callable[[Transaction], None],
     ) -> bool:
         """Write the row, its name and its job together, or nothing if another row is in the way."""
         try:
@@ -60,12 +64,9 @@ class Resources:
                     transaction.execute(
                         sa.insert(dependencies).values(resource_id=resource.id, needs_id=needed)
                     )
-                if name := resource.request.get("name"):
+                if resource.kind == "models" and (name := resource.request.get("name")):
                     transaction.execute(sa.insert(names).values(name=name, model_id=resource.id))
-                audit.append(
-                    transaction,
-                    audit.entry(resource.created_by, "create", resource.id, resource.request),
-                )
+                audit.append(transaction, entry)
                 enqueue(transaction)
         except sa.exc.IntegrityError:
             return False
@@ -96,7 +97,7 @@ class Resources:
             _unfinished(resource_id).values(status="running", progress=furthest, stage=stage)
         )
 
-    def finish(self, resource: Resource, status: Status, key: str, **values: Any) -> bool:
+    def finish(self, resource: Resource, status: Status, entry: audit.Entry, **values: Any) -> bool:
         """End the job. Only the first of several attempts, or a cancellation, takes effect."""
         with self._database.engine.begin() as transaction:
             ending = _unfinished(resource.id).values(
@@ -110,11 +111,10 @@ class Resources:
             if status != "ready":
                 transaction.execute(sa.delete(names).filter_by(model_id=resource.id))
                 transaction.execute(sa.delete(trials).filter_by(experiment_id=resource.id))
-            result: Plain = {part: values[part] for part in ("files", "error") if part in values}
-            audit.append(transaction, audit.entry(key, status, resource.id, result))
+            audit.append(transaction, entry)
         return True
 
-    def delete(self, resource: Resource, key: str) -> None:
+    def delete(self, resource: Resource, entry: audit.Entry) -> None:
         """Drop the row, and note that its files are to go, in case we die before they do."""
         try:
             with self._database.engine.begin() as transaction:
@@ -122,7 +122,7 @@ class Resources:
                     transaction.execute(
                         sa.insert(discards).values(id=resource.id, kind=resource.kind)
                     )
-                    audit.append(transaction, audit.entry(key, "delete", resource.id, {}))
+                    audit.append(transaction, entry)
         except sa.exc.IntegrityError as error:
             query = sa.select(dependencies.c.resource_id).filter_by(needs_id=resource.id).limit(10)
             dependents = ", ".join(row.resource_id for row in self._database.rows(query))

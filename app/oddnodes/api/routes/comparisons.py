@@ -2,16 +2,17 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from oddnodes.api import answers
+from oddnodes.api.answers import as_json
 from oddnodes.api.collection import answer_creation, collection_router, creating
-from oddnodes.api.downloads import download_nodes, offering
+from oddnodes.api.downloads import download, offering
 from oddnodes.api.openapi import examples
-from oddnodes.api.parameters import DEFAULT_WAIT, Format, From, Paging, State, Wait
+from oddnodes.api.parameters import DEFAULT_WAIT, Api, Format, IdempotentApi, Paging, Wait
+from oddnodes.api.score_rows import RankedNode, Scores
 from oddnodes.core.change.options import Ranking
 from oddnodes.service import comparisons
 from oddnodes.service.specs import ComparisonSpec
 
-router = collection_router("comparisons", answers.Comparison)
+router = collection_router("comparisons")
 
 PeriodName = Annotated[
     str | None,
@@ -24,25 +25,24 @@ _EXAMPLES = examples(
 )
 
 
-@router.post("", **creating(answers.Comparison))
+@router.post("", **creating("comparisons"))
 async def compare(
-    state: State,
-    origin: From,
+    api: IdempotentApi,
     spec: Annotated[ComparisonSpec, _EXAMPLES],
     wait: Wait = DEFAULT_WAIT,
 ) -> Response:
     """Find the nodes whose role changed between two graphs, or from period to period."""
-    comparison = await state.in_thread(comparisons.create, origin, spec)
-    return await answer_creation(state, comparison, wait)
+    comparison = await api.run(comparisons.create, spec)
+    return await answer_creation(api, comparison, wait)
 
 
 @router.get(
     "/{id}/scores",
-    response_model=answers.Scores[answers.RankedNode],
+    response_model=Scores[RankedNode],
     responses=offering("csv", "parquet"),
 )
-def get_comparison_scores(
-    state: State,
+async def get_comparison_scores(
+    api: Api,
     id: str,
     window: Paging,
     ranking: Ranking = "surprise",
@@ -50,7 +50,6 @@ def get_comparison_scores(
     format: Format = "json",
 ) -> Response:
     """One ranking of one period, in rank order."""
-    changes = comparisons.load(state.service, id, period)
     if format != "json":
-        return download_nodes(changes.ids, changes.columns(ranking), f"{id}-{ranking}", format)
-    return answers.as_json(changes.page(ranking, *window))
+        return download(await api.run_heavy(comparisons.export, id, period, ranking, format))
+    return as_json(await api.run_heavy(comparisons.page, id, period, ranking, *window))

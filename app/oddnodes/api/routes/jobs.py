@@ -1,27 +1,29 @@
-from fastapi import APIRouter, Response
+from fastapi import Response
 
-from oddnodes.api import answers
+from oddnodes.api.answers import as_json
 from oddnodes.api.collection import wait_for
-from oddnodes.api.parameters import Paging, State, Wait, Who
-from oddnodes.service import resources
-from oddnodes.store.resources import Status
+from oddnodes.api.parameters import Api, Paging, Wait
+from oddnodes.api.routing import new_router
+from oddnodes.service import catalogue
+from oddnodes.service.context import Listing
+from oddnodes.service.descriptions.jobs import Job
+from oddnodes.service.resources import Status
 
-router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+router = new_router("jobs", "/v1/jobs")
 
 
-@router.get("", response_model=answers.Listing[answers.Job])
-def list_jobs(state: State, window: Paging, status: Status | None = None) -> Response:
+@router.get("", response_model=Listing[Job])
+async def list_jobs(api: Api, window: Paging, status: Status | None = None) -> Response:
     """All work, newest first. A job has the id of the resource that it makes."""
-    return answers.as_json(resources.page(state.service, None, status, *window)._asdict())
+    return as_json(await api.run(catalogue.list_all, None, status, *window))
 
 
-@router.get("/{id}", response_model=answers.Job)
-async def get_job(state: State, id: str, wait: Wait = 0) -> Response:
-    job = await wait_for(state, await state.briefly(resources.get, None, id), wait)
-    return answers.as_json(resources.describe_job(job))
+@router.get("/{id}", response_model=Job)
+async def get_job(api: Api, id: str, wait: Wait = 0) -> Response:
+    return as_json(await wait_for(api, None, id, wait))
 
 
-@router.post("/{id}/cancel", response_model=answers.Job)
-def cancel_job(state: State, caller: Who, id: str) -> Response:
+@router.post("/{id}/cancel", response_model=Job)
+async def cancel_job(api: Api, id: str) -> Response:
     """Stop a queued or running job, and remove what it has written."""
-    return answers.as_json(resources.describe_job(resources.cancel(state.service, caller.name, id)))
+    return as_json(await api.run(catalogue.cancel, id))

@@ -2,16 +2,17 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
-from oddnodes.api import answers
+from oddnodes.api.answers import as_json
 from oddnodes.api.openapi import examples
-from oddnodes.api.state import state_of
+from oddnodes.api.routing import Runner, new_router, open_to
+from oddnodes.api.score_rows import Scored
 from oddnodes.service import live
+from oddnodes.service.access import Role
 from oddnodes.service.specs import ScoreSpec
-from oddnodes.store import audit
 
-router = APIRouter(tags=["models"])
+router = new_router("models")
 
 _EXAMPLES = examples(
     new_transfer={
@@ -23,16 +24,13 @@ _EXAMPLES = examples(
 )
 
 
-@router.post("/v1/models/{id}/score", response_model=answers.Scored)
+@router.post("/v1/models/{id}/score", response_model=Scored)
+@open_to(Role.SCORE)
 async def score_nodes(request: Request, id: str, spec: Annotated[ScoreSpec, _EXAMPLES]) -> Response:
     """Score nodes, in the order asked. `edges` and `features` count for this call alone."""
-    state = state_of(request)
-    answer = await state.briefly(live.score_at_once, id, spec)
-    answer = answer or await state.in_thread(live.score, id, spec)
-    detail = live.audit_detail(spec, answer)
-    await state.audit.record(
-        audit.entry(request.scope["caller"].name, "score", answer["model_id"], detail)
-    )
-    state.metrics.scored.inc(len(answer["scores"]))
-    state.metrics.alerts.inc(sum(row["alert"] for row in answer["scores"]))
-    return answers.as_json(answer)
+    api = Runner(request)
+    answer = await api.run_brief(live.score_at_once, id, spec)
+    answer = answer or await api.run(live.score, id, spec)
+    api.state.metrics.scored.inc(len(answer["scores"]))
+    api.state.metrics.alerts.inc(sum(row["alert"] for row in answer["scores"]))
+    return as_json(answer)

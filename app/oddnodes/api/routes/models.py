@@ -2,15 +2,14 @@ from typing import Annotated
 
 from fastapi import Response
 
-from oddnodes.api import answers
 from oddnodes.api.collection import answer_creation, collection_router, creating
 from oddnodes.api.openapi import examples
-from oddnodes.api.parameters import DEFAULT_WAIT, From, State, Wait
+from oddnodes.api.parameters import DEFAULT_WAIT, IdempotentApi, Wait
 from oddnodes.api.routes.score_tables import add_scores_route
 from oddnodes.service import models
 from oddnodes.service.specs import ModelSpec
 
-router = collection_router("models", answers.Model)
+router = collection_router("models")
 add_scores_route(router, "models")
 
 _EXAMPLES = examples(
@@ -20,9 +19,9 @@ _EXAMPLES = examples(
 )
 
 
-@router.post("", **creating(answers.Model))
+@router.post("", **creating("models"))
 async def fit_model(
-    state: State, origin: From, spec: Annotated[ModelSpec, _EXAMPLES], wait: Wait = DEFAULT_WAIT
+    api: IdempotentApi, spec: Annotated[ModelSpec, _EXAMPLES], wait: Wait = DEFAULT_WAIT
 ) -> Response:
     """Fit a detector, evaluate it, and score every node of the graph."""
-    return await answer_creation(state, await state.in_thread(models.create, origin, spec), wait)
+    return await answer_creation(api, await api.run(models.create, spec), wait)

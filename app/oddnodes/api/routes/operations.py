@@ -1,27 +1,26 @@
-from fastapi import APIRouter, Response
+from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from oddnodes.api import answers
-from oddnodes.api.parameters import Paging, State, Who
-from oddnodes.service.keys import ADMIN
+from oddnodes.api.answers import as_json
+from oddnodes.api.parameters import Api, Paging
+from oddnodes.api.routing import new_router
+from oddnodes.service import operations
+from oddnodes.service.context import Listing
 
-router = APIRouter(tags=["operations"])
+router = new_router("operations")
 
 
-@router.get("/v1/audit", response_model=answers.Listing[answers.AuditEntry])
-def list_audit(
-    state: State,
-    caller: Who,
+@router.get("/v1/audit", response_model=Listing[operations.RecordedEntry])
+async def list_audit(
+    api: Api,
     window: Paging,
     key: str | None = None,
     action: str | None = None,
     resource_id: str | None = None,
 ) -> Response:
-    """Who did and scored what, newest first. A `score` key sees only its own calls."""
-    key = key if caller.role == ADMIN else caller.name
-    page = state.service.store.audit.page(*window, key=key, action=action, resource_id=resource_id)
-    return answers.as_json(page._asdict())
+    """Who did and scored what, newest first. Only an admin sees the calls of other keys."""
+    return as_json(await api.run_heavy(operations.audit_trail, *window, key, action, resource_id))
 
 
 @router.get("/health")
@@ -31,13 +30,14 @@ async def health() -> dict[str, str]:
 
 
 @router.get("/ready")
-def ready(state: State) -> dict[str, str]:
+async def ready(request: Request) -> dict[str, str]:
     """The database answers too."""
-    state.service.store.resources.count("running")
+    await request.app.state.api.without_caller(operations.check_readiness)
     return {"status": "ready"}
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(state: State) -> Response:
+async def metrics(api: Api) -> Response:
     """For Prometheus."""
-    return Response(generate_latest(state.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    text = api.state.metrics.exposition(await api.run(operations.load))
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

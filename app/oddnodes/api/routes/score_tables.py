@@ -2,31 +2,24 @@
 
 from fastapi import APIRouter, Response
 
-from oddnodes.api import answers
-from oddnodes.api.downloads import download_nodes, offering
-from oddnodes.api.parameters import Format, Paging, State, Who
-from oddnodes.service import resources, score_tables
-from oddnodes.store import audit
-from oddnodes.store.resources import Kind
+from oddnodes.api.answers import as_json
+from oddnodes.api.downloads import download, offering
+from oddnodes.api.parameters import Api, Format, Paging
+from oddnodes.api.score_rows import ScoredNode, Scores
+from oddnodes.service import score_tables
+from oddnodes.service.kinds import KINDS
+from oddnodes.service.resources import Kind
 
 
 def add_scores_route(router: APIRouter, kind: Kind) -> None:
     @router.get(
         "/{id}/scores",
-        name=f"get_{kind.removesuffix('s')}_scores",
-        response_model=answers.Scores[answers.ScoredNode],
+        name=f"get_{KINDS[kind].noun}_scores",
+        response_model=Scores[ScoredNode],
         responses=offering("csv", "parquet"),
     )
-    def get_scores(
-        state: State, caller: Who, id: str, window: Paging, format: Format = "json"
-    ) -> Response:
+    async def get_scores(api: Api, id: str, window: Paging, format: Format = "json") -> Response:
         """Nodes in rank order, ties by id."""
-        resource = resources.get_ready(state.service, kind, id)
-        table = score_tables.load(state.service, resource)
-        model_id = resource.request.get("model_id", resource.id)
-        asked = window._asdict() if format == "json" else {"format": format}
-        state.service.store.audit.record([audit.entry(caller.name, "read", resource.id, asked)])
         if format != "json":
-            return download_nodes(table.ids, table.columns(), f"{resource.id}-scores", format)
-        rows = table.page(*window)
-        return answers.as_json({"model_id": model_id, "total": len(table.ids), "scores": rows})
+            return download(await api.run_heavy(score_tables.export, kind, id, format))
+        return as_json(await api.run_heavy(score_tables.page, kind, id, *window))

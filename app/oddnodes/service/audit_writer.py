@@ -1,21 +1,21 @@
 """Commits the audit entries of concurrent calls together."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 
-from oddnodes.core.types import Plain
+from oddnodes.service.context import Service
+from oddnodes.store.audit import Entry
 
 
 class AuditWriter:
-    def __init__(self, commit: Callable[[list[Plain]], Awaitable[None]]) -> None:
-        self._commit = commit
-        self._waiting: list[Plain] = []
+    def __init__(self, service: Service) -> None:
+        self._audit = service.store.audit
+        self._waiting: list[Entry] = []
         self._next: asyncio.Task[None] | None = None
         self._one_at_a_time = asyncio.Lock()
 
-    async def record(self, entry: Plain) -> None:
-        """Return once the entry is committed, so that no answer goes out unrecorded."""
-        self._waiting.append(entry)
+    async def record(self, entries: list[Entry]) -> None:
+        """Return once the entries are committed, so that no answer goes out unrecorded."""
+        self._waiting += entries
         if self._next is None:
             self._next = asyncio.create_task(self._commit_waiting())
         await asyncio.shield(self._next)
@@ -23,4 +23,4 @@ class AuditWriter:
     async def _commit_waiting(self) -> None:
         async with self._one_at_a_time:
             entries, self._waiting, self._next = self._waiting, [], None
-            await self._commit(entries)
+            await asyncio.to_thread(self._audit.record, entries)

@@ -1,0 +1,10 @@
+from pydantic import JsonValue
+
+from oddnodes.service.descriptions.jobs import Description, once_ready
+
+
+class Experiment(Description):
+    scenario: str
+    trials: int
+    base_rate: float | None = once_ready("The share of nodes that were planted.")
+    results: JsonValue = once_ready("Metrics of each ranking and model over the trials.")

@@ -1,0 +1,35 @@
+"""The kinds of resources. Each is a collection of the API, and is made by a job."""
+
+import secrets
+from dataclasses import dataclass
+
+from oddnodes.service.descriptions.comparisons import Comparison
+from oddnodes.service.descriptions.experiments import Experiment
+from oddnodes.service.descriptions.graphs import Graph
+from oddnodes.service.descriptions.jobs import Description
+from oddnodes.service.descriptions.models import Model, Scoring
+from oddnodes.store.resources import Kind
+
+
+@dataclass(frozen=True)
+class KindOfResource:
+    noun: str
+    id_prefix: str
+    description: type[Description]
+
+
+KINDS: dict[Kind, KindOfResource] = {
+    "graphs": KindOfResource("graph", "g_", Graph),
+    "models": KindOfResource("model", "m_", Model),
+    "scorings": KindOfResource("scoring", "s_", Scoring),
+    "comparisons": KindOfResource("comparison", "c_", Comparison),
+    "experiments": KindOfResource("experiment", "e_", Experiment),
+}
+
+
+def new_id(kind: Kind) -> str:
+    return KINDS[kind].id_prefix + secrets.token_hex(10)
+
+
+def kind_of(resource_id: str) -> Kind:
+    return next(kind for kind in KINDS if resource_id.startswith(KINDS[kind].id_prefix))
