@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.patch.overlay import NewEdge, Overlay
+from oddnodes.core.reasons.codes import rests_on_labels
 from oddnodes.core.types import Plain
 from oddnodes.errors import ConflictError, InvalidInputError, NotFoundError, StorageError
 from oddnodes.service import models, resources, score_tables
@@ -44,6 +45,11 @@ def _release(call: Call, spec: ScoreSpec, answer: Plain) -> Plain:
     if not call.caller.sees_labels:
         for row in answer["scores"]:
             row["label"] = row["fold"] = None
+            for reason in [
+                each for each in row.get("reasons", []) if rests_on_labels(each["code"])
+            ]:
+                row["reasons"].remove(reason)
+                row["other"] += reason["contribution"]
     call.audit("score", answer["model_id"], _audit_detail(spec, answer))
     return answer
 

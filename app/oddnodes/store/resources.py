@@ -14,7 +14,7 @@ from oddnodes.store.tables import dependencies, discards, names, now, resources,
 
 Kind = Literal["graphs", "models", "scorings", "comparisons", "experiments"]
 Status = Literal["queued", "running", "ready", "failed", "cancelled"]
-UNFINISHED = ("queued", "running")
+UNFINISHED: tuple[Status, ...] = ("queued", "running")
 
 
 @dataclass(frozen=True)
