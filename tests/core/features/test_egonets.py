@@ -13,11 +13,12 @@ from oddnodes.core.algorithms.egonets import (
 from oddnodes.core.algorithms.eigenvalues import egonet_eigenvalue
 from tests.graphs import graph_of
 
-MEASURES = (neighbour_counts, egonet_edges, egonet_weight, egonet_eigenvalue)
+MEASURES = (neighbour_counts, egonet_edges, egonet_weight)
 
 
 def egonet(graph, node):
-    return [measure(graph)[graph.ids.find(str(node))] for measure in MEASURES]
+    nodes = np.array([graph.ids.find(str(node))], np.int32)
+    return [*(measure(graph)[nodes[0]] for measure in MEASURES), *egonet_eigenvalue(graph, nodes)]
 
 
 def test_a_star_a_clique_and_one_edge():

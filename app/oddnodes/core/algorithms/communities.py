@@ -3,7 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
+from oddnodes.core.algorithms.hashing import id_hashes
 from oddnodes.core.compiled import kernel
 from oddnodes.core.graph.adjacency import neighbours
 from oddnodes.core.graph.building import offsets, stable_order
@@ -24,31 +27,53 @@ class Level(NamedTuple):
 
 
 def components(graph: Graph) -> Nodes:
+    """Each node's connected component, with directions ignored.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> components(toy_graph("ab cb de")).tolist()
+    [0, 0, 0, 1, 1]
+    """
     return connected(graph.source, graph.target, graph.node_count)
 
 
 def connected(source: Array, target: Array, count: int) -> Nodes:
     """The component of each of `count` nodes."""
-    root = np.arange(count, dtype=np.int32)
-    _unite(source.astype(np.int32, copy=False), target.astype(np.int32, copy=False), root)
-    return _renumbered(root)
+    links = coo_array((np.ones(len(source), bool), (source, target)), (count, count))
+    return connected_components(links, directed=False)[1]
 
 
 def leiden(graph: Graph, seed: int = 0) -> Nodes:
-    """Communities of high modularity (Traag, Waltman and van Eck, 2019), with greedy refinement.
+    """Communities of high `modularity`, with greedy refinement.
 
     Each level moves nodes between communities, splits those into connected parts, and shrinks each
     part to one node.
+
+    Parameters
+    ----------
+    seed
+        With the ids, it fixes the order of the moves, which other nodes therefore do not shuffle.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> leiden(toy_graph("ab bc ca cd de ef fd")).tolist()
+    [0, 0, 0, 1, 1, 1]
+
+    References
+    ----------
+    Traag, Waltman and van Eck (2019). From Louvain to Leiden. Scientific Reports 9.
     """
     key = f"leiden {seed}"
     if key not in graph.derived:
         start, node, _ = neighbours(graph)
         level = Level(start, node, np.ones(len(node), np.int32), np.diff(start).astype(np.float64))
-        random = np.random.default_rng(seed)
+        turn = id_hashes(graph.ids, seed)
         community = shrunk_to = np.arange(graph.node_count, dtype=np.int32)
         for _ in range(MOST_LEVELS):
             count = len(community)
-            order = random.permutation(count).astype(np.int32)
+            order = np.argsort(turn).astype(np.int32)
             community = _improved(level, order, community, np.empty(0, np.int32))
             part = _improved(level, order, np.arange(count, dtype=np.int32), community)
             if part.max(initial=-1) + 1 == count:
@@ -56,12 +81,27 @@ def leiden(graph: Graph, seed: int = 0) -> Nodes:
             level, shrunk_to = _shrunk(level, part), part[shrunk_to]
             inherited = np.empty(len(level.degree), np.int32)
             inherited[part] = community
-            community = inherited
+            earliest = np.full(len(inherited), turn.max())
+            np.minimum.at(earliest, part, turn)
+            community, turn = inherited, earliest
         graph.derived[key] = shrunk_to
     return graph.derived[key]
 
 
 def modularity(graph: Graph, community: Nodes) -> float:
+    """The share of the edges inside communities, less the sum of their squared shares of edge ends.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> modularity(toy_graph("ab cd"), np.array([0, 0, 1, 1]))
+    0.5
+
+    References
+    ----------
+    Newman and Girvan (2004). Finding and evaluating community structure in networks. Physical
+    Review E 69.
+    """
     start, node, _ = neighbours(graph)
     if not len(node):
         return 0.0
@@ -93,20 +133,6 @@ def _shrunk(level: Level, part: Nodes) -> Level:
     members = stable_order(part), offsets(part, count)
     _shrink(*level[:3], part, *members, np.full(count, -1), start, node, links)
     return Level(start, node[: start[-1]], links[: start[-1]], degree)
-
-
-@kernel
-def _unite(source: Nodes, target: Nodes, root: Nodes) -> None:
-    """Union-find in which a node's root is never above it, so that one last pass flattens it."""
-    for edge in range(len(source)):
-        one, other = source[edge], target[edge]
-        while root[one] != root[other]:
-            if root[one] < root[other]:
-                one, other = other, one
-            above, root[one] = root[one], root[other]
-            one = above
-    for node in range(len(root)):
-        root[node] = root[root[node]]
 
 
 @kernel

@@ -1,10 +1,15 @@
-"""Each node's egonet: itself, its neighbours and the edges among them, undirected."""
+"""Each node's egonet: itself, its neighbours and the edges among them, undirected.
+
+References
+----------
+Akoglu, McGlohon and Faloutsos (2010). OddBall: spotting anomalies in weighted graphs. PAKDD.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from oddnodes.core.algorithms.orientation import AHEAD, upward, upward_weights
+from oddnodes.core.algorithms.orientation import AHEAD, oriented_edges, oriented_weights
 from oddnodes.core.compiled import THREADS, in_chunks, kernel, prefetch
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.types import Array, Floats, Offsets
@@ -18,13 +23,33 @@ FOUND = 4096
 
 
 def neighbour_counts(graph: Graph) -> Floats:
-    edges = upward(graph)
+    """N: the distinct other nodes that each node pays or is paid by.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> neighbour_counts(toy_graph("ab ba bc cc")).tolist()
+    [1.0, 2.0, 1.0]
+    """
+    edges = oriented_edges(graph)
     return (np.diff(edges.start) + edges.from_below)[edges.rank].astype(np.float64)
 
 
 def triangles(graph: Graph) -> Floats:
+    """T: the linked pairs among each node's neighbours, in O(m ** 1.5) time for m edges.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> triangles(toy_graph("ab bc ca cd")).tolist()
+    [1.0, 1.0, 1.0, 0.0]
+
+    References
+    ----------
+    Schank and Wagner (2005). Finding, counting and listing all triangles in large graphs. WEA.
+    """
     if "triangles" not in graph.derived:
-        (_, start, higher, _), count = upward(graph), graph.node_count
+        (_, start, higher, _), count = oriented_edges(graph), graph.node_count
 
         def add(lane: int, lanes: int, total: Floats) -> None:
             scratch = np.zeros(count, np.uint8), np.empty(FOUND + count, np.uint32)
@@ -34,13 +59,46 @@ def triangles(graph: Graph) -> Floats:
     return graph.derived["triangles"]
 
 
+def clustering(graph: Graph) -> Floats:
+    """2 T / (N (N - 1)), and 0 for a node with fewer than two neighbours.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> clustering(toy_graph("ab bc ca cd")).round(2).tolist()
+    [1.0, 1.0, 0.33, 0.0]
+
+    References
+    ----------
+    Watts and Strogatz (1998). Collective dynamics of 'small-world' networks. Nature 393.
+    """
+    degree = neighbour_counts(graph)
+    return 2 * triangles(graph) / np.maximum(degree * (degree - 1), 1)
+
+
 def egonet_edges(graph: Graph) -> Floats:
+    """E = N + T: the edges inside each egonet.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> egonet_edges(toy_graph("ab bc ca cd")).tolist()
+    [3.0, 3.0, 4.0, 1.0]
+    """
     return triangles(graph) + neighbour_counts(graph)
 
 
 def egonet_weight(graph: Graph) -> Floats:
+    """W: the sum of the amounts on the edges inside each egonet.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> egonet_weight(toy_graph("ab bc ca cd", amount=[1, 2, 4, 8])).tolist()
+    [7.0, 7.0, 15.0, 8.0]
+    """
     if "egonet_weight" not in graph.derived:
-        (_, start, higher, _), weight = upward(graph), upward_weights(graph)
+        (_, start, higher, _), weight = oriented_edges(graph), oriented_weights(graph)
 
         def add(lane: int, lanes: int, total: Floats) -> None:
             via = np.zeros(graph.node_count, np.uint16)  # no list is longer than sqrt(2m)
@@ -58,7 +116,7 @@ def _sum_over_lanes(graph: Graph, lanes: int, add: Callable[[int, int, Floats], 
             add(lane, len(totals), totals[lane])
 
     in_chunks(work, len(totals), smallest=1, per_thread=1)
-    return totals.sum(axis=0)[upward(graph).rank]
+    return totals.sum(axis=0)[oriented_edges(graph).rank]
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from oddnodes.core.algorithms.egonets import triangles
-from oddnodes.core.algorithms.orientation import AHEAD, upward, upward_weights
+from oddnodes.core.algorithms.orientation import AHEAD, oriented_edges, oriented_weights
 from oddnodes.core.compiled import in_chunks, kernel, prefetch
 from oddnodes.core.graph.adjacency import neighbours
 from oddnodes.core.graph.index import Graph
@@ -13,30 +13,46 @@ MOST_STEPS = 80
 TOLERANCE = 1e-12
 
 
-def egonet_eigenvalue(graph: Graph) -> Floats:
-    if "egonet_eigenvalue" not in graph.derived:
-        around, closed = neighbours(graph), triangles(graph)
-        edges = *upward(graph)[:3], upward_weights(graph)
-        value = np.zeros(graph.node_count)
+def egonet_eigenvalue(graph: Graph, nodes: Nodes) -> Floats:
+    """The largest L with A x = L x, where A holds the amounts between an egonet's members.
 
-        def work(first: int, stop: int) -> None:
-            members = np.diff(around.start[first : stop + 1])
-            room = int((members + closed[first:stop]).max(initial=0)) + 1
-            _eigenvalues(
-                *(first, stop, *around, *edges, closed, np.zeros(graph.node_count, np.int32)),
-                *(np.empty((room, 2), np.uint32), np.empty(room)),
-                *(np.empty((3, members.max(initial=0) + 1)), np.empty((2, MOST_STEPS)), value),
-            )
+    L is near the egonet's total weight where one edge holds nearly all of it.
 
-        in_chunks(work, graph.node_count)
-        graph.derived["egonet_eigenvalue"] = value
-    return graph.derived["egonet_eigenvalue"]
+    Parameters
+    ----------
+    nodes
+        The centres. Each costs a few passes over the edges of its egonet.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> egonet_eigenvalue(toy_graph("ab ac", amount=[3, 4]), np.arange(3, dtype=np.int32)).tolist()
+    [5.0, 3.0, 4.0]
+
+    References
+    ----------
+    Lanczos (1950). An iteration method for the solution of the eigenvalue problem of linear
+    differential and integral operators. J. Res. Natl. Bur. Stand. 45.
+    """
+    around, closed = neighbours(graph), triangles(graph)
+    edges = *oriented_edges(graph)[:3], oriented_weights(graph)
+    value = np.zeros(len(nodes))
+
+    def work(first: int, stop: int) -> None:
+        centres = nodes[first:stop]
+        members = around.start[centres + 1] - around.start[centres]
+        room = int((members + closed[centres]).max(initial=0)) + 1
+        copy = np.zeros(graph.node_count, np.int32), np.empty((room, 2), np.uint32), np.empty(room)
+        vectors, bands = np.empty((3, members.max(initial=0) + 1)), np.empty((2, MOST_STEPS))
+        _eigenvalues(centres, *around, *edges, closed, *copy, vectors, bands, value[first:stop])
+
+    in_chunks(work, len(nodes))
+    return value
 
 
 @kernel
 def _eigenvalues(
-    first: int,
-    stop: int,
+    centres: Nodes,
     start: Offsets,
     node: Nodes,
     weight: Floats,
@@ -53,7 +69,7 @@ def _eigenvalues(
     value: Floats,
 ) -> None:
     """Copy each egonet into `ends` and `entry`, with its centre as member 0, and solve it."""
-    for centre in range(first, stop):
+    for row, centre in enumerate(centres):
         low, degree = start[centre], start[centre + 1] - start[centre]
         for spoke in range(degree):
             ends[spoke, 0], ends[spoke, 1], entry[spoke] = 0, spoke + 1, weight[low + spoke]
@@ -79,9 +95,9 @@ def _eigenvalues(
                 entry[edge] /= heaviest
                 squares += entry[edge] * entry[edge]
             if size == degree:
-                value[centre] = heaviest * np.sqrt(squares)
+                value[row] = heaviest * np.sqrt(squares)
             else:
-                value[centre] = heaviest * _lanczos(degree + 1, size, ends, entry, vectors, bands)
+                value[row] = heaviest * _lanczos(degree + 1, size, ends, entry, vectors, bands)
 
 
 @kernel

@@ -15,7 +15,7 @@ from oddnodes.core.types import Array, Floats, Nodes, Offsets
 AHEAD = 8  # how many steps before its use a list is asked for
 
 
-class Upward(NamedTuple):
+class OrientedEdges(NamedTuple):
     """Nodes go by their rank in degree, which keeps the hubs together in cache."""
 
     rank: Nodes
@@ -24,14 +24,14 @@ class Upward(NamedTuple):
     from_below: Nodes  # how many edges lead up to each rank
 
 
-def upward_weights(graph: Graph) -> Floats:
+def oriented_weights(graph: Graph) -> Floats:
     """With parallel and opposite weights added."""
-    if "upward_weights" not in graph.derived:
-        edges = upward(graph)
+    if "oriented_weights" not in graph.derived:
+        edges = oriented_edges(graph)
         weight, place = np.zeros(len(edges.higher)), np.zeros(graph.node_count, np.int64)
         _weigh(*_both_ways(graph), graph.in_pair, graph.weight, *edges[:3], place, weight)
-        graph.derived["upward_weights"] = weight
-    return graph.derived["upward_weights"]
+        graph.derived["oriented_weights"] = weight
+    return graph.derived["oriented_weights"]
 
 
 def _both_ways(graph: Graph) -> tuple[Offsets, Array, Offsets, Array]:
@@ -39,8 +39,18 @@ def _both_ways(graph: Graph) -> tuple[Offsets, Array, Offsets, Array]:
     return graph.out_start, payees, graph.in_start, payers
 
 
-def upward(graph: Graph) -> Upward:
-    if "upward" not in graph.derived:
+def oriented_edges(graph: Graph) -> OrientedEdges:
+    """Each undirected edge, listed at its end of lower rank. Self-loops are left out.
+
+    Examples
+    --------
+    The hub of a star has the highest rank, and so no edge to follow.
+
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> np.diff(oriented_edges(toy_graph("ha hb hc")).start).tolist()
+    [1, 1, 1, 0]
+    """
+    if "oriented_edges" not in graph.derived:
         count = graph.node_count
         order = stable_order(np.diff(graph.out_start + graph.in_start).astype(np.int32))
         rank = np.empty(count, np.int32)
@@ -48,8 +58,8 @@ def upward(graph: Graph) -> Upward:
         higher = np.zeros(graph.pair_count + 2 * AHEAD, np.uint32)  # kernels look ahead
         start, met = np.zeros(count + 1, np.int64), np.zeros((count, 2), np.int32)
         _orient(order, *_both_ways(graph), rank, start, higher, met)
-        graph.derived["upward"] = Upward(rank, start, higher, met[:, 1])
-    return graph.derived["upward"]
+        graph.derived["oriented_edges"] = OrientedEdges(rank, start, higher, met[:, 1])
+    return graph.derived["oriented_edges"]
 
 
 @kernel

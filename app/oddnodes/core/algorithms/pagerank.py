@@ -23,10 +23,27 @@ def pair_matrix(graph: Graph, values: Floats, *, self_loops: bool = False) -> cs
 
 
 def pagerank(graph: Graph | csr_array, tolerance: float = 1e-10) -> Floats:
-    """Weighted PageRank, which sums to 1. A `Graph`'s self-loops are ignored.
+    """The solution of r = d P'r + c that sums to 1, by power iteration.
 
-    Nodes that pay nobody share their rank with everybody. `tolerance` bounds the last step's
-    total change.
+    P holds each payee's share of what a node pays, d is `DAMPING`, and c is the same for all nodes.
+    So those that pay nobody share their rank with everybody.
+
+    Parameters
+    ----------
+    graph
+        A graph, whose self-loops are ignored, or a matrix of weights, senders by receivers.
+    tolerance
+        The bound on the last step's total change.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> pagerank(toy_graph("ac bc")).round(2).tolist()
+    [0.21, 0.21, 0.57]
+
+    References
+    ----------
+    Page, Brin, Motwani and Winograd (1999). The PageRank citation ranking. Stanford InfoLab.
     """
     matrix = weight_matrix(graph) if isinstance(graph, Graph) else graph
     nodes = matrix.shape[0]
@@ -40,3 +57,19 @@ def pagerank(graph: Graph | csr_array, tolerance: float = 1e-10) -> Floats:
         previous -= rank
         change = np.abs(previous, out=previous).sum()
     return rank
+
+
+def relative_pagerank(graph: Graph, tolerance: float) -> Floats:
+    """Unweighted PageRank with c = 1, so that it does not depend on the graph's size.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> relative_pagerank(toy_graph("ac bc"), 1e-4).round(3).tolist()
+    [1.0, 1.0, 2.7]
+    """
+    matrix = pair_matrix(graph, np.ones(graph.pair_count))
+    rank, payees = pagerank(matrix, tolerance), np.diff(matrix.indptr)
+    rank /= (1 - DAMPING + DAMPING * rank[payees == 0].sum()) / graph.node_count
+    # One more step gives exactly 1 to all whom nobody pays, wherever the iteration stopped.
+    return 1 + DAMPING * (matrix.T @ (rank / np.maximum(payees, 1)))

@@ -43,6 +43,33 @@ def choose_pivots(nodes: int, edges: int, seed: int) -> Array | None:
 
 
 def path_sums(matrix: csr_array, sources: Array, *, betweenness: bool) -> PathSums:
+    """Breadth-first searches, added up for each node v.
+
+    `between` is the sum, over sources s and targets t other than v, of the share of the shortest
+    paths from s to t that pass through v.
+
+    Parameters
+    ----------
+    matrix
+        Senders by receivers. Weights play no part.
+    sources
+        The nodes to search from: all of them, or a sample for an estimate.
+    betweenness
+        Whether to count paths. Without it, `between` is 0.
+
+    Examples
+    --------
+    >>> chain = csr_array([[0, 1, 0], [0, 0, 1], [0, 0, 0]])
+    >>> sums = path_sums(chain, np.arange(3), betweenness=True)
+    >>> sums.hops.tolist(), sums.between.tolist()
+    ([0.0, 1.0, 3.0], [0.0, 1.0, 0.0])
+
+    References
+    ----------
+    Brandes (2001). A faster algorithm for betweenness centrality. Journal of Mathematical
+    Sociology 25.
+    Then et al. (2014). The more the merrier: efficient multi-source graph traversal. VLDB.
+    """
     nodes = matrix.shape[0]
     start, target = (np.asarray(part, np.int32) for part in (matrix.indptr, matrix.indices))
     sources = sources[start[sources + 1] > start[sources]].astype(np.int32)

@@ -16,7 +16,23 @@ class UndefinedError(Exception):
 
 
 def eigenvector(matrix: csr_array) -> Floats:
-    """Unweighted, with credit from in-neighbours, by power iteration on A' + I."""
+    """The x of length 1 with A'x = L x for the largest L, by power iteration on A' + I.
+
+    Parameters
+    ----------
+    matrix
+        Senders by receivers. A has 1 wherever it has a weight, so credit comes from payers.
+
+    Examples
+    --------
+    >>> eigenvector(csr_array([[0, 1, 1], [1, 0, 0], [1, 0, 0]])).round(2).tolist()
+    [0.71, 0.5, 0.5]
+
+    References
+    ----------
+    Bonacich (1972). Factoring and weighting approaches to status scores and clique
+    identification. Journal of Mathematical Sociology 2.
+    """
     nodes = matrix.shape[0]
     components, _ = connected_components(matrix, connection="strong")
     if components == nodes and not matrix.diagonal().any():
@@ -35,7 +51,23 @@ def eigenvector(matrix: csr_array) -> Floats:
 
 
 def hits(matrix: csr_array) -> tuple[Floats, Floats]:
-    """Weighted hubs and authorities, each summing to 1, by restarted Lanczos iteration on A'A."""
+    """Hubs h ~ A a and authorities a ~ A'h, each summing to 1, by Lanczos iteration on A'A.
+
+    Parameters
+    ----------
+    matrix
+        A: the weights, senders by receivers.
+
+    Examples
+    --------
+    >>> hubs, authorities = hits(csr_array([[0, 3, 1], [0, 0, 0], [0, 0, 0]]))
+    >>> hubs.tolist(), authorities.round(2).tolist()
+    ([1.0, 0.0, 0.0], [0.0, 0.75, 0.25])
+
+    References
+    ----------
+    Kleinberg (1999). Authoritative sources in a hyperlinked environment. Journal of the ACM 46.
+    """
     if not matrix.nnz:
         raise UndefinedError("has no edges")
     forward = matrix / matrix.data.max()

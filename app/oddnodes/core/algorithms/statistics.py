@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from oddnodes.core.algorithms.egonets import neighbour_counts, triangles
+from oddnodes.core.algorithms.egonets import clustering
 from oddnodes.core.algorithms.pagerank import pair_matrix
 from oddnodes.core.algorithms.paths import path_sums
 from oddnodes.core.graph.index import Graph
@@ -34,7 +34,7 @@ def graph_statistics(graph: Graph) -> Plain:
         "edges": graph.pair_count,
         "density": links / room if room else 0.0,
         **{name: _spread(column) for name, column in values.items()},
-        "mean_clustering": _mean_clustering(graph),
+        "mean_clustering": float(clustering(graph).mean()) if graph.pair_count else 0.0,
         **_paths(pair_matrix(graph, np.ones(graph.pair_count))),
         "histograms": {name: _histogram(column) for name, column in values.items()},
     }
@@ -64,14 +64,6 @@ def _histogram(values: Floats) -> Plain:
         "counts": np.histogram(shown, edges)[0].tolist(),
         "zeros": len(values) - len(shown),
     }
-
-
-def _mean_clustering(graph: Graph) -> float:
-    """Directions ignored. A node with fewer than two neighbours counts as 0."""
-    if not graph.pair_count:
-        return 0.0
-    around = neighbour_counts(graph)
-    return float(np.mean(2 * triangles(graph) / np.maximum(around * (around - 1), 1)))
 
 
 def _paths(matrix: csr_array) -> Plain:

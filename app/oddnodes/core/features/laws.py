@@ -5,14 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from oddnodes.core.algorithms.egonets import egonet_edges, egonet_weight, neighbour_counts
-from oddnodes.core.algorithms.eigenvalues import egonet_eigenvalue
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.types import Floats, Plain
 
 AXES = {
     "density": (neighbour_counts, egonet_edges),
     "weight": (egonet_edges, egonet_weight),
-    "eigenvalue": (egonet_weight, egonet_eigenvalue),
 }
 BINS = 20
 LARGEST_LOG = 300.0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddnodes.core.algorithms.egonets import upward
+from oddnodes.core.algorithms.orientation import oriented_edges
 from oddnodes.core.compiled import in_chunks, kernel
 from oddnodes.core.features.neighbourhoods import Links
 from oddnodes.core.graph.index import Graph
@@ -35,7 +35,7 @@ class Ties(NamedTuple):
 
 def close_ties(graph: Graph) -> Ties:
     if "ties" not in graph.derived:
-        rank, start, higher, _ = upward(graph)
+        rank, start, higher, _ = oriented_edges(graph)
         count = graph.node_count
         lanes = LANES if len(higher) > 50_000 else 1
 

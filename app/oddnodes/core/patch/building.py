@@ -14,7 +14,8 @@ import numpy as np
 from oddnodes.core.graph.building import build_graph
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.patch.cutting import Centres, choose_pairs, distinct, ranges, samples
+from oddnodes.core.graph.runs import distinct, ranges
+from oddnodes.core.patch.cutting import Centres, choose_pairs, samples
 from oddnodes.core.patch.overlay import FeatureValue, NodeFeatures, Overlay
 from oddnodes.core.types import Array, Nodes
 from oddnodes.errors import InvalidInputError

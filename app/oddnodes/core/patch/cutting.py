@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddnodes.core.algorithms.subgraphs import pairs_within
+from oddnodes.core.algorithms.walks import MOST_STEPS, QUIET
 from oddnodes.core.compiled import kernel
-from oddnodes.core.features.motifs import MOST_STEPS, QUIET
 from oddnodes.core.graph.index import Graph
+from oddnodes.core.graph.runs import distinct, ranges
 from oddnodes.core.types import Array, Nodes, Offsets
 
 HUB_SAMPLE = 128  # pairs on each side of a hub that was asked for
@@ -24,18 +26,6 @@ class Steps(NamedTuple):
     near: Array
     far: Array
     place: Array  # among the graph's pairs in the order of that end
-
-
-def distinct(numbers: Array) -> Array:
-    """`np.unique`, by sorting, which is several times quicker than its hashing."""
-    rising = np.sort(numbers, axis=None)
-    return rising[np.append(True, rising[1:] != rising[:-1])[: len(rising)]]
-
-
-def ranges(starts: Array, sizes: Array) -> Offsets:
-    """The runs `start, start + 1, ...` of the given sizes, end to end."""
-    ends = np.cumsum(sizes)
-    return np.repeat(starts - ends + sizes, sizes) + np.arange(ends[-1] if len(ends) else 0)
 
 
 def samples(starts: Array, sizes: Array, kept: Array) -> Offsets:
@@ -72,7 +62,7 @@ def choose_pairs(
     )
     near, far = np.append(forward.near, backward.near), np.append(forward.far, backward.far)
     egonets = distinct((near << 32 | far)[(far < graph.node_count) & (far != near)])
-    parts.append(_among(egonets >> 32, egonets & 0xFFFFFFFF, graph.out_start, graph.target))
+    parts.append(pairs_within(graph, egonets >> 32, egonets & 0xFFFFFFFF))
     if paths and graph.directed:
         parts += _second_steps(graph, forward, backward, np.append(far, centres.nodes))
     pairs = distinct(np.concatenate(parts))
@@ -128,47 +118,3 @@ def _over(
             rows += row_start[in_pair[link] + 1] - row_start[in_pair[link]]
         over[place] = rows > most_rows[place]
     return over
-
-
-def _among(group: Offsets, member: Offsets, out_start: Offsets, target: Nodes) -> Offsets:
-    """The pairs that join two members of one group. Members are sorted within their groups."""
-    bounds = np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))
-    member, found = member.astype(np.int32), np.empty(4 * len(member), np.int64)
-    while (size := _intersect(bounds, member, out_start, target, found)) > len(found):
-        found = np.empty(size, np.int64)
-    return found[:size]
-
-
-@kernel
-def _intersect(
-    bounds: Offsets, member: Nodes, out_start: Offsets, target: Nodes, found: Offsets
-) -> int:
-    """Merge each member's payees with its group. The shorter of the two sets the cost."""
-    size = 0
-    for group in range(len(bounds) - 1):
-        for node in member[bounds[group] : bounds[group + 1]]:
-            pair, stop = out_start[node], out_start[node + 1]
-            other, last = bounds[group], bounds[group + 1]
-            while pair < stop and other < last:
-                if target[pair] < member[other]:
-                    pair = _skip(target, pair, stop, member[other])
-                elif target[pair] > member[other]:
-                    other = _skip(member, other, last, target[pair])
-                else:
-                    if size < len(found):
-                        found[size] = pair
-                    size, pair = size + 1, pair + 1
-    return size
-
-
-@kernel
-def _skip(rising: Nodes, place: int, stop: int, wanted: int) -> int:
-    """The first place whose value is not below `wanted`, found in steps that double and halve."""
-    stride = 1
-    while place + stride < stop and rising[place + stride] < wanted:
-        place, stride = place + stride, 2 * stride
-    while stride > 1:
-        stride //= 2
-        if place + stride < stop and rising[place + stride] < wanted:
-            place += stride
-    return place + 1

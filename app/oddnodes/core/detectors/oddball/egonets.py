@@ -38,7 +38,7 @@ def own_measures(graph: Graph, laws: list[str], incident: bool) -> Floats:
     if laws != ["density"]:
         table[:, WEIGHT] = table[:, INDUCED_WEIGHT] = egonets.egonet_weight(graph)
     if "eigenvalue" in laws:
-        table[:, EIGENVALUE] = egonet_eigenvalue(graph)
+        table[:, EIGENVALUE] = egonet_eigenvalue(graph, np.arange(graph.node_count, dtype=np.int32))
     if incident:
         owner = np.repeat(np.arange(graph.node_count), np.diff(links(graph, "out")[0]))
         other, weight = (graph.target, graph.weight) if graph.directed else neighbours(graph)[1:]
