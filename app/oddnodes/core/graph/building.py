@@ -5,6 +5,7 @@ import numpy as np
 from oddnodes.core.compiled import in_chunks, kernel
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import UNLABELLED, Graph, TimeUnit
+from oddnodes.core.graph.netting import net_amounts, pair_keys
 from oddnodes.core.graph.transfers import NO_NODE, Transfers
 from oddnodes.core.types import Array, Floats, Nodes, Offsets
 
@@ -36,11 +37,19 @@ def build_graph(
 
 
 def index_transfers(
-    ids: NodeIds, transfers: Transfers, *, directed: bool, time_unit: TimeUnit | None
+    ids: NodeIds,
+    transfers: Transfers,
+    *,
+    directed: bool,
+    time_unit: TimeUnit | None,
+    net: bool = False,
 ) -> Graph:
-    """Sort the two-ended transfers and add up each pair."""
+    """Sort the two-ended transfers and add up each pair. `net` sets refunds against payments."""
     nodes = len(ids)
     source, target = transfers.source, transfers.target
+    amount = transfers.amount
+    if net and len(amount):
+        amount, _ = net_amounts(pair_keys(source, target, directed), amount)
     if not directed:
         source, target = np.minimum(source, target), np.maximum(source, target)
     is_one_ended = (source == NO_NODE) | (target == NO_NODE)
@@ -51,7 +60,7 @@ def index_transfers(
     order = _gather(order, stable_order(_gather(source, order)))
     source = _gather(source, order)
     target = _gather(target, order)
-    amount = _sorted_column(transfers.amount, order)
+    amount = _sorted_column(amount, order)
     np.fmax(np.abs(amount, out=amount), 0, out=amount)  # blanks become 0
     time = _sorted_column(transfers.time, order)
     count = _sorted_column(transfers.count, order)
@@ -100,6 +109,7 @@ def index_transfers(
         labels=np.full(nodes, UNLABELLED, np.int8),
         node_time=NOTHING,
         node_time_unit=None,
+        netted=net,
     )
 
 

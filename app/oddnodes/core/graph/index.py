@@ -1,18 +1,24 @@
 """The immutable graph that every algorithm reads. `building.build_graph` makes one."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from oddnodes.core.graph.ids import NodeIds
+from oddnodes.core.graph.labels import UNLABELLED as UNLABELLED
+from oddnodes.core.graph.labels import LabelLog
 from oddnodes.core.graph.transfers import Category, Transfers
 from oddnodes.core.types import Array, Floats, Nodes, Offsets, Plain
 
-UNLABELLED = -1
-
 # "seconds" count from 1970 in UTC; "steps" are the file's own numbers, such as years.
 TimeUnit = Literal["seconds", "steps"]
+
+_ACCOUNT_FIELDS = (
+    "features", "feature_names", "categories", "date_features", "node_time", "node_time_unit",
+    "labels", "label_time", "label_from_flags", "label_delay", "label_log", "unlisted_licit",
+    "customer", "segment", "external",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +62,19 @@ class Graph:
     node_time: Floats  # NaN for a blank; empty without one
     node_time_unit: TimeUnit | None
 
-    # When each label became known, in `time_unit`. NaN, or empty, for an undated one.
+    netted: bool = (
+        False  # the rows' amounts are net of their pair's refunds; the transfers' are not
+    )
+    date_features: list[str] = field(default_factory=list)  # in seconds since 1970
+
+    # When each label became known, in `time_unit`. NaN, or empty, for an undated one. A label from
+    # flags is undated, since its transfers and `label_delay` say when it was known.
     label_time: Floats = field(default_factory=lambda: np.empty(0))
     # True where a label only repeats the flags of the node's transfers. Empty without flags.
     label_from_flags: Array = field(default_factory=lambda: np.empty(0, bool))
     label_delay: float | None = None  # days until a transfer's flag is known
+    label_log: LabelLog = field(default_factory=LabelLog)  # with the labels since replaced
+    unlisted_licit: bool = False  # an account of which nothing is said is licit
     customer: Category | None = None
     segment: Category | None = None
     # True for another institution's account. Empty where all are the institution's own.
@@ -81,9 +95,37 @@ class Graph:
     def timed(self) -> bool:
         return self.time_unit is not None
 
+    def with_accounts_of(self, other: "Graph") -> "Graph":
+        """These transfers, with all that `other` knows of the same accounts."""
+        return replace(self, **{name: getattr(other, name) for name in _ACCOUNT_FIELDS})
+
+    def with_labels(self, log: LabelLog) -> "Graph":
+        nodes = self.node_count
+        has_flags = len(self.transfers.flag) or log.from_flags.any()
+        return replace(
+            self,
+            label_log=log,
+            labels=log.values(nodes, self.unlisted_licit),
+            label_time=np.empty(0) if np.isnan(log.time).all() else log.times(nodes),
+            label_from_flags=log.are_from_flags(nodes) if has_flags else np.empty(0, bool),
+        )
+
+    def full_label_log(self) -> LabelLog:
+        """`label_log`, and then the labels that were set without it."""
+        nodes, log = self.node_count, self.label_log
+        present = LabelLog(
+            np.arange(nodes, dtype=np.int32),
+            self.labels,
+            self.label_time if len(self.label_time) else np.full(nodes, np.nan),
+            self.label_from_flags if len(self.label_from_flags) else np.zeros(nodes, bool),
+        )
+        differs = self.labels != log.values(nodes, self.unlisted_licit)
+        differs |= np.isnan(log.times(nodes)) & ~np.isnan(present.time)
+        return LabelLog.joined([log, present.select(differs)])
+
     def to_plain(self) -> Plain:
         parts = {part.name: getattr(self, part.name) for part in fields(self) if part.init}
-        del parts["transfers"], parts["row_transfer"], parts["one_ended"]
+        del parts["transfers"], parts["row_transfer"], parts["one_ended"], parts["label_log"]
         return parts | {"ids": {"text": self.ids.text, "start": self.ids.start}}
 
     @classmethod

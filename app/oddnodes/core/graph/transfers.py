@@ -1,6 +1,9 @@
 """Transfers as they were uploaded. A graph's sorted arrays are an index derived from them."""
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +12,9 @@ from oddnodes.core.types import Array, Floats, Nodes, Offsets
 NO_NODE = -1  # the blank end of a cash deposit, a fee and the like
 NO_VALUE = -1
 MADE_ID_PREFIX = "row-"
+
+_MADE_ID = re.compile(f"{MADE_ID_PREFIX}([1-9][0-9]{{0,17}})")
+_NUMBER_BITS = np.uint64(2**31 - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +25,33 @@ class Category:
     values: list[str]
     codes: Nodes  # each row's place in `values`, or NO_VALUE
 
+    def __getitem__(self, row: int) -> str | None:
+        return None if self.codes[row] == NO_VALUE else self.values[self.codes[row]]
+
+    @classmethod
+    def of(cls, name: str, cells: Sequence[str | None]) -> "Category":
+        values = sorted({cell for cell in cells if cell is not None})
+        place: dict[str | None, int] = {value: code for code, value in enumerate(values)}
+        return cls(name, values, np.array([place.get(cell, NO_VALUE) for cell in cells], np.int32))
+
+    @classmethod
+    def laid_over(cls, size: int, pieces: Sequence[tuple[Nodes | slice, "Category"]]) -> "Category":
+        """Each piece written to its rows in turn. The values are those left in use, sorted."""
+        every = cls.of("", [value for _, piece in pieces for value in piece.values])
+        codes, first = np.full(size, NO_VALUE, np.int32), 0
+        for rows, piece in pieces:
+            codes[rows] = renumbered(piece.codes, every.codes[first : first + len(piece.values)])
+            first += len(piece.values)
+        used = np.zeros(len(every.values) + 1, bool)
+        used[codes] = True
+        values = [value for value, is_used in zip(every.values, used, strict=False) if is_used]
+        return cls(pieces[0][1].name, values, renumbered(codes, np.cumsum(used[:-1]) - 1))
+
+
+def renumbered(numbers: Nodes, places: Array) -> Nodes:
+    """`places[numbers]`, where -1 stays -1."""
+    return np.append(places, -1).astype(np.int32)[numbers]
+
 
 @dataclass(frozen=True, eq=False)
 class TransferIds:
@@ -27,7 +60,7 @@ class TransferIds:
     text: Array = field(default_factory=lambda: np.empty(0, np.uint8))  # UTF-8, end to end
     # Empty where no file gave ids. An id of no length is a made one.
     start: Offsets = field(default_factory=lambda: np.empty(0, np.int64))
-    # The number in each made id. Empty where it is the transfer's number plus one.
+    # The number in each made id, rising. Empty where it is the transfer's number plus one.
     serial: Offsets = field(default_factory=lambda: np.empty(0, np.int64))
 
     def __getitem__(self, transfer: int) -> str:
@@ -37,6 +70,34 @@ class TransferIds:
 
     def take(self, transfers: Array) -> list[str]:
         return [self[transfer] for transfer in transfers.tolist()]
+
+    def candidates(self, wanted: Sequence[str]) -> list[list[int]]:
+        """For each id, the few transfers that may have it: first by own id, then by made one."""
+        found: list[list[int]] = [[] for _ in wanted]
+        if len(self.text):
+            import polars as pl
+
+            usable = [name.encode(errors="replace").decode() for name in wanted]
+            keys = pl.Series(usable, dtype=pl.String).hash().to_numpy() & ~_NUMBER_BITS
+            low = np.searchsorted(self._by_hash, keys)
+            high = np.searchsorted(self._by_hash, keys | _NUMBER_BITS, "right")
+            for row in np.flatnonzero(low < high):
+                found[row] += (self._by_hash[low[row] : high[row]] & _NUMBER_BITS).tolist()
+        for numbers, name in zip(found, wanted, strict=True):
+            if made := _MADE_ID.fullmatch(name):
+                serial = int(made[1])
+                numbers.append(self.serial.searchsorted(serial) if len(self.serial) else serial - 1)
+        return found
+
+    @cached_property
+    def _by_hash(self) -> Array:
+        """Sorted words: the top of an id's hash, and its transfer's number."""
+        from oddnodes.core.graph.tables import own_ids
+
+        packed = own_ids(self).hash().to_numpy() & ~_NUMBER_BITS
+        packed |= np.arange(len(packed), dtype=np.uint64)
+        packed.sort()
+        return packed
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,3 +124,39 @@ class Transfers:
         if not len(self.time):
             return np.arange(len(self), dtype=np.int32)
         return np.argsort(self.time, kind="stable").astype(np.int32)
+
+    def find(self, ids: Sequence[str]) -> Nodes:
+        """The number of the transfer with each id, or -1."""
+        found = (
+            next((n for n in numbers if n < len(self) and self.ids[n] == name), -1)
+            for name, numbers in zip(ids, self.ids.candidates(ids), strict=True)
+        )
+        return np.fromiter(found, np.int32, len(ids))
+
+    def counts(self) -> Floats:
+        return self.count if len(self.count) else np.ones(len(self))
+
+    def amounts(self) -> Floats:
+        """Without amounts, each transfer weighs 1."""
+        return self.amount if len(self.amount) else self.counts()
+
+    def select(self, wanted: Array) -> "Transfers":
+        """The transfers where the mask is true, under the ids that they have here."""
+
+        def chosen(column: Array) -> Array:
+            return column[wanted] if len(column) else column
+
+        text, start, serial = self.ids.text, self.ids.start, self.ids.serial
+        if len(start):
+            lengths = np.diff(start)
+            text, start = text[np.repeat(wanted, lengths)], np.append(0, np.cumsum(lengths[wanted]))
+        columns = (self.source, self.target, self.amount, self.time, self.count, self.flag)
+        source, target, amount, time, count, flag = map(chosen, columns)
+        attributes = tuple(replace(each, codes=each.codes[wanted]) for each in self.attributes)
+        ids = TransferIds(text, start, serial[wanted] if len(serial) else wanted.nonzero()[0] + 1)
+        return Transfers(source, target, amount, time, count, flag, attributes, ids)
+
+    def renumbered(self, places: Nodes) -> "Transfers":
+        """With each end's number replaced by its entry in `places`."""
+        source, target = renumbered(self.source, places), renumbered(self.target, places)
+        return replace(self, source=source, target=target)
