@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -7,7 +8,9 @@ from hypothesis import strategies as st
 
 from oddnodes.core.change.options import RANKINGS
 from oddnodes.core.experiments.options import ExperimentOptions
-from oddnodes.core.experiments.trial import make_trial, run_trial, summarise
+from oddnodes.core.experiments.planted import TYPES
+from oddnodes.core.experiments.summary import summarise
+from oddnodes.core.experiments.trial import Scored, make_trial, run_trial
 from oddnodes.errors import InvalidInputError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -17,7 +20,7 @@ HEAVY = {"generator": {"kind": "heavy_tailed"}, "noise": {"sigma": 0.5, "churn":
 def run(scorers=None, **given):
     options = ExperimentOptions(**{"scenario": "mixed"} | given)
     trials = [run_trial(options, None, number, scorers) for number in range(options.trials)]
-    return json.loads(json.dumps(summarise(trials), allow_nan=False))
+    return json.loads(json.dumps(asdict(summarise(trials)), allow_nan=False))
 
 
 @pytest.mark.parametrize(
@@ -43,13 +46,19 @@ def test_surprise_beats_rank_fusion_where_accounts_open_and_close():
 
 def test_scorers_are_judged_beside_every_ranking():
     types = make_trial(ExperimentOptions(scenario="mixed"), None, 0).types
-    scorers = {"oracle": lambda graph: (types > 0) - 5.0, "blind": lambda graph: np.ones(212)}
+    scorers = {
+        "oracle": lambda graph: Scored((types > 0) - 5.0, types == TYPES.index("intermediary")),
+        "blind": lambda graph: Scored(np.ones(212), np.zeros(212, bool)),
+    }
     summary = run(scorers, trials=1, top_k=55)
     assert list(summary["results"]) == [*RANKINGS, "oracle", "blind"]
     oracle, blind = summary["results"]["oracle"], summary["results"]["blind"]
     assert oracle["average_precision"] == {"mean": 1, "sd": 0}
     assert oracle["precision_at_k"] == [1] * 55
     assert oracle["recall_by_type"] == dict.fromkeys(summary["planted"], 1)
+    assert {kind for kind, share in oracle["alerted_by_type"].items() if share} == {"intermediary"}
+    short = run(scorers, trials=1, top_k=30)["results"]["oracle"]
+    assert short["found_by_type"] == oracle["recall_by_type"] != short["recall_by_type"]
     assert blind["average_precision"]["mean"] == pytest.approx(55 / 212)
     assert summary["base_rate"] == pytest.approx(55 / 212)
 
@@ -91,7 +100,7 @@ def test_any_options_give_a_result_or_a_clear_refusal(
 
 def test_the_spread_is_the_sample_standard_deviation():
     trials = [run_trial(ExperimentOptions(scenario="links"), None, number) for number in range(4)]
-    curves = np.array([trial["results"]["pagerank"]["recall_at_k"] for trial in trials])
-    found = summarise(iter(trials))["results"]["pagerank"]
-    assert found["recall_at_k"] == pytest.approx(curves.mean(axis=0))
-    assert found["recall_at_k_sd"] == pytest.approx(curves.std(axis=0, ddof=1))
+    curves = np.array([trial.results["pagerank"].recall_at_k for trial in trials])
+    found = summarise(iter(trials)).results["pagerank"]
+    assert found.recall_at_k == pytest.approx(curves.mean(axis=0))
+    assert found.recall_at_k_sd == pytest.approx(curves.std(axis=0, ddof=1))

@@ -1,33 +1,36 @@
 """Comparing two graphs, or the periods of one."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from oddnodes.core.change.options import Ranking
-from oddnodes.core.change.rows import find_period, ranked_columns, ranked_rows
-from oddnodes.core.graph.ids import NodeIds
-from oddnodes.core.types import Array, Plain, Progress
+from oddnodes.core.change.pictures import MOST_FINDINGS, Pictures, pictures_of
+from oddnodes.core.change.results import Comparison, PeriodSummary
+from oddnodes.core.change.rows import (
+    MovedNode,
+    RankedNode,
+    SurprisingNode,
+    find_period,
+    ranked_columns,
+    ranked_rows,
+    ranking_scores,
+    surprising_rows,
+)
+from oddnodes.core.graph.index import Graph
+from oddnodes.core.types import Progress
 from oddnodes.service import graphs, resources
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Download, FileFormat, Outcome, Service
 from oddnodes.service.specs import ComparisonSpec
+from oddnodes.store.plain import from_plain, to_plain
 from oddnodes.store.resources import Resource
 
 
-class Changes(NamedTuple):
-    """What changed from one snapshot to the next."""
-
-    result: Plain
-
-    @property
-    def ids(self) -> NodeIds:
-        return NodeIds(**self.result["ids"])
-
-    def page(self, ranking: Ranking, offset: int, limit: int) -> Plain:
-        total, rows = ranked_rows(self.result, ranking, offset, limit)
-        return {"ranking": ranking, "period": self.result["period"], "total": total, "scores": rows}
-
-    def columns(self, ranking: Ranking) -> dict[str, Array]:
-        return ranked_columns(self.result, ranking)
+@dataclass(frozen=True)
+class RankingPage:
+    ranking: Ranking
+    period: str | None
+    total: int
+    scores: list[SurprisingNode] | list[MovedNode] | list[RankedNode]
 
 
 @use_case()
@@ -46,27 +49,32 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
     from oddnodes.core.change.comparison import compare_graphs, compare_periods
 
     spec = ComparisonSpec(**resource.request)
-    if spec.graph_id and spec.period:
-        results = compare_periods(graphs.load(service, spec.graph_id), spec.period, spec, progress)
+    before, after = _graphs(service, spec)
+    if spec.period:
+        results = compare_periods(after, spec.period, spec, progress)
     else:
-        before, after = (graphs.load(service, resource.request[end]) for end in ("before", "after"))
         results = compare_graphs(before, after, spec, progress)
-    periods: list[Plain] = []
+    periods: list[PeriodSummary] = []
     files = {}
     for result in results:
-        files[str(len(periods))] = service.store.files.write(resource, result)
-        periods.append(result["summary"])
+        files[str(len(periods))] = service.store.files.write(resource, to_plain(result))
+        periods.append(result.summary)
         del result  # or it would stay in memory while the next is computed
-    return Outcome(periods[-1] | {"period": spec.period, "periods": periods}, files)
+    return Outcome(vars(periods[-1]) | {"period": spec.period, "periods": periods}, files)
 
 
 @use_case(Role.ANALYST)
 def page(
     call: Call, comparison_id: str, period: str | None, ranking: Ranking, offset: int, limit: int
-) -> Plain:
+) -> RankingPage:
     asked = {"period": period, "ranking": ranking, "offset": offset, "limit": limit}
     resource = resources.read(call, "comparisons", comparison_id, **asked)
-    return load(call.service, resource.id, period).page(ranking, offset, limit)
+    result = load(call.service, resource, period)
+    label, total = result.summary.period, len(ranking_scores(result, ranking))
+    if ranking != "surprise":
+        return RankingPage(ranking, label, total, ranked_rows(result, ranking, offset, limit))
+    compared = _graphs(call.service, ComparisonSpec(**resource.request))
+    return RankingPage(ranking, label, total, surprising_rows(result, compared, offset, limit))
 
 
 @use_case(Role.ANALYST)
@@ -77,13 +85,29 @@ def export(
 
     asked = {"period": period, "ranking": ranking, "format": file_format}
     resource = resources.read(call, "comparisons", comparison_id, **asked)
-    changes = load(call.service, resource.id, period)
-    table = exports.node_table(changes.ids, changes.columns(ranking))
+    result = load(call.service, resource, period)
+    table = exports.node_table(result.ids, ranked_columns(result, ranking))
     return Download(f"{resource.id}-{ranking}", file_format, exports.encode(table, file_format))
 
 
-def load(service: Service, comparison_id: str, period: str | None) -> Changes:
-    resource = resources.get_ready(service, "comparisons", comparison_id)
-    return Changes(
-        service.store.load(resource, str(find_period(resource.summary["periods"], period)))
-    )
+def load(service: Service, comparison: Resource, period: str | None) -> Comparison:
+    summaries = from_plain(list[PeriodSummary], comparison.summary["periods"])
+    part = str(find_period(summaries, period))
+    return from_plain(Comparison, service.store.load(comparison, part))
+
+
+def pictures(service: Service, comparison: Resource, result: Comparison) -> Pictures:
+    spec = ComparisonSpec(**comparison.request)
+    snapshots = _graphs(service, spec)
+    top = surprising_rows(result, snapshots, 0, MOST_FINDINGS)
+    if spec.period:
+        from oddnodes.core.change.periods import period_graphs
+
+        snapshots = period_graphs(snapshots[1], spec.period, result.summary)
+    return pictures_of(result, top, snapshots, spec.top_k)
+
+
+def _graphs(service: Service, spec: ComparisonSpec) -> tuple[Graph, Graph]:
+    """The earlier and the later graph, or a timed graph twice."""
+    before, after = (str(spec.graph_id or given) for given in (spec.before, spec.after))
+    return graphs.load(service, before), graphs.load(service, after)

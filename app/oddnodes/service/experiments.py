@@ -1,18 +1,24 @@
 """Experiments: seeded trials, run in batches that any worker can take."""
 
-from collections.abc import Callable, Iterator
-from typing import Literal
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from oddnodes.core.change.pictures import Pictures
+from oddnodes.core.experiments.summary import ExperimentSummary, TrialResult, summarise
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.types import Floats, Progress
+from oddnodes.core.types import Progress
 from oddnodes.errors import LimitError, NotFoundError
 from oddnodes.service import graphs, models, resources
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Download, Outcome, Service
 from oddnodes.service.specs import ExperimentSpec
+from oddnodes.store.plain import from_plain, to_plain
 from oddnodes.store.resources import Resource
+
+if TYPE_CHECKING:
+    from oddnodes.core.experiments.trial import Scorer
 
 TrialPart = Literal["before", "after", "truth"]
 
@@ -39,21 +45,30 @@ def create(call: Call, spec: ExperimentSpec) -> Resource:
 
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome | None:
     """Run one batch. Whichever batch ends last sums the experiment up."""
-    from oddnodes.core.experiments.trial import run_trial, summarise
-    from oddnodes.service.neighbourhood_changes import PART, trial_pictures
+    from oddnodes.core.experiments.trial import first_trial_pictures, run_trial
 
     spec, trials = ExperimentSpec(**resource.request), service.store.trials
     base = base_graph(service, spec)
     scorers = {model_id: _scorer(service, model_id) for model_id in spec.model_ids}
     batch = set(range(task, spec.trials, _MOST_BATCHES))
     for number in sorted(batch - trials.numbers(resource.id)):
-        trials.add(resource.id, number, run_trial(spec, base, number, scorers))
+        trials.add(resource.id, number, to_plain(run_trial(spec, base, number, scorers)))
         done = trials.count(resource.id)
         progress(done / spec.trials, f"{done} of {spec.trials} trials")
     if trials.count(resource.id) < spec.trials:
         return None
-    pictures = service.store.files.write(resource, trial_pictures(spec, base))
-    return Outcome(summarise(trials.results(resource.id)), {PART: pictures})
+    drawn = service.store.files.write(resource, to_plain(first_trial_pictures(spec, base)))
+    results = (from_plain(TrialResult, result) for result in trials.results(resource.id))
+    return Outcome(summarise(results), {"pictures": drawn})
+
+
+def summary(experiment: Resource) -> ExperimentSummary:
+    return from_plain(ExperimentSummary, experiment.summary)
+
+
+def pictures(service: Service, experiment: Resource) -> Pictures:
+    """Of the first trial."""
+    return from_plain(Pictures, service.store.load(experiment, "pictures"))
 
 
 def base_graph(service: Service, spec: ExperimentSpec) -> Graph | None:
@@ -84,7 +99,15 @@ def _trial_csv(
     return exports.encode(exports.node_table(trial.after.ids, columns), "csv")
 
 
-def _scorer(service: Service, model_id: str) -> Callable[[Graph], Floats]:
+def _scorer(service: Service, model_id: str) -> "Scorer":
+    from oddnodes.core.experiments.trial import Scored
     from oddnodes.core.model.scoring import scorer
 
-    return scorer(models.load(service, resources.get_ready(service, "models", model_id)))
+    model = resources.get_ready(service, "models", model_id)
+    scores_of = scorer(models.load(service, model))
+
+    def score(graph: Graph) -> Scored:
+        scores = scores_of(graph)
+        return Scored(scores, scores >= model.summary["threshold"])
+
+    return score

@@ -1,25 +1,38 @@
 import csv
 import gzip
 import json
+from dataclasses import asdict
+from weakref import WeakKeyDictionary
 
 import networkx as nx
 
-from oddnodes.core.change.comparison import compare_graphs
+from oddnodes.core.change.comparison import compare_graphs, compare_periods
 from oddnodes.core.change.options import ComparisonOptions
-from oddnodes.core.change.rows import ranked_rows
+from oddnodes.core.change.rows import ranked_rows, surprising_rows
 from tests.graphs import public_data
+
+_GRAPHS = WeakKeyDictionary()
 
 
 def compared(before, after, **options):
     [result] = compare_graphs(before, after, ComparisonOptions(**options))
-    json.dumps(result["summary"], allow_nan=False)
+    json.dumps(asdict(result.summary), allow_nan=False)
+    _GRAPHS[result] = before, after
     return result
 
 
-def rows_of(result, ranking="surprise"):
-    rows = ranked_rows(result, ranking, 0, 10**6)[1]
-    json.dumps(rows, allow_nan=False)
-    return rows
+def by_period(graph, period, **options):
+    results = list(compare_periods(graph, period, ComparisonOptions(**options)))
+    _GRAPHS.update(dict.fromkeys(results, (graph, graph)))
+    return results
+
+
+def rows_of(result, ranking="surprise", offset=0, limit=10**6):
+    if ranking == "surprise":
+        rows = surprising_rows(result, _GRAPHS[result], offset, limit)
+    else:
+        rows = ranked_rows(result, ranking, offset, limit)
+    return json.loads(json.dumps([asdict(row) for row in rows], allow_nan=False))
 
 
 def by_node(result, ranking="surprise", column="score"):

@@ -73,11 +73,11 @@ def test_sampled_paths_are_marked_seeded_and_close(monkeypatch):
     monkeypatch.setattr(paths, "EXACT_WORK", 0)
     monkeypatch.setattr(paths, "SAMPLED_WORK", 200 * graph.pair_count)
     sampled = compared(graph, graph)
-    marked = [name for name, found in sampled["summary"]["measures"].items() if found["sampled"]]
+    marked = [name for name, found in sampled.summary.measures.items() if found.sampled]
     assert marked == ["betweenness", "closeness"]
     for name in marked:
         assert not any(by_node(sampled, name).values())
-        truth, guess = (r["values"][MEASURES.index(name), 0] for r in (exact, sampled))
+        truth, guess = (r.values[MEASURES.index(name), 0] for r in (exact, sampled))
         assert not np.allclose(guess, truth)
         assert np.corrcoef(truth, guess)[0, 1] > 0.95
         assert guess.sum() == pytest.approx(truth.sum(), rel=0.1)
@@ -85,9 +85,9 @@ def test_sampled_paths_are_marked_seeded_and_close(monkeypatch):
 
 def test_splitting_the_sources_changes_nothing(monkeypatch):
     graph = generate(GeneratorOptions(), np.random.default_rng(0))
-    whole = compared(graph, graph)["values"]
+    whole = compared(graph, graph).values
     monkeypatch.setattr(paths, "WORK_WORTH_A_THREAD", 1)
-    assert compared(graph, graph)["values"] == pytest.approx(whole, rel=1e-12)
+    assert compared(graph, graph).values == pytest.approx(whole, rel=1e-12)
 
 
 def test_equal_components_share_the_hits_scores():
@@ -104,18 +104,18 @@ def test_rounding_is_a_tie():
 def test_correlations_equal_scipy(pairs):
     before, after = np.array([*pairs, (7, 31)], float).T
     found = gate(ranks_of(before), ranks_of(after), ComparisonOptions())
-    assert found["kendall"] == pytest.approx(stats.kendalltau(before, after).statistic)
-    assert found["spearman"] == pytest.approx(stats.spearmanr(before, after).statistic)
+    assert found.kendall == pytest.approx(stats.kendalltau(before, after).statistic)
+    assert found.spearman == pytest.approx(stats.spearmanr(before, after).statistic)
 
 
 def test_the_gate_keeps_a_lone_swap_and_says_why_it_drops_a_measure():
     ranks = np.arange(1, 100_001, dtype=np.int32)
     swapped = np.concatenate([ranks[1::-1], ranks[2:]])
-    assert gate(ranks, swapped, ComparisonOptions())["used"]
-    assert gate(ranks, swapped, ComparisonOptions())["kendall_word"] == "very strong"
-    assert "rho" in gate(ranks, swapped, ComparisonOptions(min_spearman=1))["reason"]
+    assert gate(ranks, swapped, ComparisonOptions()).used
+    assert gate(ranks, swapped, ComparisonOptions()).kendall_word == "very strong"
+    assert "rho" in gate(ranks, swapped, ComparisonOptions(min_spearman=1)).reason
     turned = gate(ranks, ranks[::-1], ComparisonOptions())
-    assert (turned["used"], turned["kendall_word"]) == (False, "negative")
+    assert (turned.used, turned.kendall_word) == (False, "negative")
 
 
 def test_merges_by_hand():

@@ -7,15 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
-from oddnodes.core.change.comparison import compare_periods
-from oddnodes.core.change.options import MEASURES, RANKINGS, ComparisonOptions
+from oddnodes.core.change.options import MEASURES, RANKINGS
 from oddnodes.core.change.periods import period_graphs, split_periods
 from oddnodes.core.change.rows import find_period, ranked_columns, ranked_rows, ranking_scores
 from oddnodes.core.experiments.options import ExperimentOptions
 from oddnodes.core.experiments.payments import demo_payments
 from oddnodes.core.experiments.trial import make_trial
 from oddnodes.errors import InvalidInputError, NotFoundError
-from tests.core.change.helpers import by_node, compared, edge_rows, rows_of
+from tests.core.change.helpers import by_node, by_period, compared, edge_rows, rows_of
 from tests.graphs import graph_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -28,11 +27,11 @@ def trial():
 
 def test_identical_snapshots_are_no_change(trial):
     result = compared(trial.before, trial.before)
-    assert result["summary"]["no_change"]
-    assert result["summary"]["metrics"] is None
-    for measure in result["summary"]["measures"].values():
-        assert (measure["kendall_word"], measure["used"]) == ("perfect", False)
-        assert "no change" in measure["reason"]
+    assert result.summary.no_change
+    assert result.summary.metrics is None
+    for measure in result.summary.measures.values():
+        assert (measure.kendall_word, measure.used) == ("perfect", False)
+        assert "no change" in measure.reason
     assert not any(ranking_scores(result, ranking).any() for ranking in RANKINGS)
     assert rows_of(result)[0] == {
         "node": "000",
@@ -45,8 +44,8 @@ def test_identical_snapshots_are_no_change(trial):
 
 def test_without_cycles_eigenvector_is_left_out():
     result = compared(graph_of(["ab", "bc", "xy"]), graph_of(["ab", "ac", "xy"]), top_k=1000)
-    assert "no cycles" in result["summary"]["measures"]["eigenvector"]["reason"]
-    assert ranked_rows(result, "eigenvector", 0, 10) == (0, [])
+    assert "no cycles" in result.summary.measures["eigenvector"].reason
+    assert ranked_rows(result, "eigenvector", 0, 10) == []
     assert by_node(result, "outdegree", "residual") == {"a": 0, "b": -2, "c": 1, "x": -1, "y": 1}
 
 
@@ -76,10 +75,10 @@ def test_metrics_count_only_labelled_nodes_of_the_later_graph(trial):
     result = compared(trial.before, replace(trial.after, labels=labels), top_k=5000)
     known = labels >= 0
     for ranking in RANKINGS:
-        found = result["summary"]["metrics"][ranking]
+        found = result.summary.metrics[ranking]
         expected = average_precision_score(labels[known], ranking_scores(result, ranking)[known])
-        assert found["average_precision"] == pytest.approx(expected)
-        assert len(found["precision_at_k"]) == known.sum()
+        assert found.average_precision == pytest.approx(expected)
+        assert len(found.precision_at_k) == known.sum()
 
 
 @pytest.mark.parametrize("ranking", ["surprise", "strict_summation", "degree"])
@@ -87,9 +86,7 @@ def test_pages_agree_with_the_whole_and_break_ties_by_id(trial, ranking):
     result = compared(trial.before, trial.after)
     rows = rows_of(result, ranking)
     assert rows == sorted(rows, key=lambda row: (-row["score"], row["node"]))
-    assert [
-        row for at in range(0, 220, 7) for row in ranked_rows(result, ranking, at, 7)[1]
-    ] == rows
+    assert [row for at in range(0, 220, 7) for row in rows_of(result, ranking, at, 7)] == rows
     columns = ranked_columns(result, ranking)
     assert trial.after.ids.take(columns.pop("node")) == [row["node"] for row in rows]
     for name, column in columns.items():
@@ -105,7 +102,7 @@ def test_mismatches_are_refused(trial):
 
 def test_self_loops_count_only_when_asked():
     before, after = (graph_of([("a", "b", 1), ("b", "b", weight)]) for weight in (1, 50))
-    assert compared(before, after)["summary"]["no_change"]
+    assert compared(before, after).summary.no_change
     assert rows_of(compared(before, after, self_loops=True))[0]["pattern"] == "mushroom"
 
 
@@ -126,17 +123,14 @@ def test_any_small_pair_gives_finite_explained_scores(earlier, later, directed, 
 
 def test_a_period_equals_its_two_graphs_compared():
     graph = demo_payments(200)
-    results = list(compare_periods(graph, "week", ComparisonOptions()))
-    assert [result["period"] for result in results[:2]] == ["2025-01-06", "2025-01-13"]
+    results = by_period(graph, "week")
+    assert [result.summary.period for result in results[:2]] == ["2025-01-06", "2025-01-13"]
     for result in results[::8]:
-        apart = compared(*period_graphs(graph, "week", result["period"]))
-        assert np.array_equal(apart["ids"]["text"], result["ids"]["text"])
-        assert np.array_equal(apart["ranks"], result["ranks"])
-        assert apart["values"] == pytest.approx(result["values"], abs=1e-9)
-        assert (
-            apart["summary"]["metrics"]["rank_fusion"]
-            == result["summary"]["metrics"]["rank_fusion"]
-        )
+        apart = compared(*period_graphs(graph, "week", result.summary))
+        assert np.array_equal(apart.ids.text, result.ids.text)
+        assert np.array_equal(apart.ranks, result.ranks)
+        assert apart.values == pytest.approx(result.values, abs=1e-9)
+        assert apart.summary.metrics["rank_fusion"] == result.summary.metrics["rank_fusion"]
 
 
 def dated(*days):
@@ -162,7 +156,7 @@ def test_calendar_periods_skip_empty_ones_and_blank_times(period, labels):
 
 def test_a_period_is_found_by_label_or_start():
     graph = dated("2024-02-10", "2024-03-10", "2024-04-10")
-    summaries = [r["summary"] for r in compare_periods(graph, "month", ComparisonOptions())]
+    summaries = [r.summary for r in by_period(graph, "month")]
     texts = ["2024-03", "2024-03-01", "2024-03-01T00:00:00Z", "1709251200", None]
     assert [find_period(summaries, text) for text in texts] == [0, 0, 0, 0, 1]
     with pytest.raises(NotFoundError, match="from 2024-03 to 2024-04"):

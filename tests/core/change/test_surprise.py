@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
 
-from oddnodes.core.change.comparison import compare_periods
-from oddnodes.core.change.options import ComparisonOptions
 from oddnodes.core.change.signals.two_hops import two_hops
 from oddnodes.core.change.snapshots import changes_between, snapshot_of
 from oddnodes.core.experiments.generators import generate
 from oddnodes.core.experiments.options import GeneratorOptions
-from tests.core.change.helpers import by_node, compared, edge_rows, public_table, rows_of
+from tests.core.change.helpers import by_node, by_period, compared, edge_rows, public_table, rows_of
 from tests.graphs import graph_of
 
 QUICK = {"measures": ["outstrength"]}
@@ -105,7 +103,7 @@ def test_an_edge_that_always_swings_is_less_surprising():
             for time, factor in enumerate(factors)
             for row in noisy(time, {LINK: WEIGHT[LINK] * factor})
         ]
-        *_, last = compare_periods(graph_of(rows), 1.0, ComparisonOptions(**QUICK))
+        *_, last = by_period(graph_of(rows), 1.0, **QUICK)
         return by_node(last)[SOURCE]
 
     assert last_score([1, 9, 1, 9, 1, 9]) < 0.6 * last_score([1, 1, 1, 1, 1, 9])
@@ -124,7 +122,7 @@ def test_paths_through_a_hub_are_not_walked():
 def test_kuwait_is_first_in_1991():
     table = public_table("trade/edges.csv.gz")
     graph = graph_of([(r["exporter"], r["importer"], r["trade"], r["year"]) for r in table])
-    years = {r["period"]: r for r in compare_periods(graph, 1.0, ComparisonOptions(**QUICK))}
+    years = {r.summary.period: r for r in by_period(graph, 1.0, **QUICK)}
     assert rows_of(years["1991"], "outstrength")[0]["node"] == "KWT"
     first = rows_of(years["1991"])[0]
     assert (first["node"], first["pattern"]) == ("KWT", "outflow_collapse")

@@ -7,7 +7,6 @@ from oddnodes.api.collection import answer_creation, collection_router, creating
 from oddnodes.api.downloads import download, offering
 from oddnodes.api.openapi import examples
 from oddnodes.api.parameters import DEFAULT_WAIT, Api, Format, IdempotentApi, Paging, Wait
-from oddnodes.api.score_rows import RankedNode, Scores
 from oddnodes.core.change.options import Ranking
 from oddnodes.service import comparisons
 from oddnodes.service.specs import ComparisonSpec
@@ -38,7 +37,7 @@ async def compare(
 
 @router.get(
     "/{id}/scores",
-    response_model=Scores[RankedNode],
+    response_model=comparisons.RankingPage,
     responses=offering("csv", "parquet"),
 )
 async def get_comparison_scores(

@@ -1,6 +1,7 @@
 """Comparisons of two graphs, or of one graph period by period. `rows.py` reads the results."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,109 +9,143 @@ from oddnodes.core.algorithms.paths import choose_pivots
 from oddnodes.core.change.centralities import Centralities
 from oddnodes.core.change.contrast import Contrast, contrast_graphs
 from oddnodes.core.change.options import MERGES, ComparisonOptions, Period
-from oddnodes.core.change.periods import most_pairs, split_periods
+from oddnodes.core.change.periods import (
+    compared_rows,
+    ends_of,
+    like_spans,
+    most_pairs,
+    split_periods,
+)
+from oddnodes.core.change.results import Agreement, Compared, Comparison, ListMetrics, PeriodSummary
 from oddnodes.core.change.selection import list_metrics
+from oddnodes.core.change.signals.turnover import Activity
 from oddnodes.core.change.signals.volatility import Volatility
 from oddnodes.core.change.snapshots import Snapshot, snapshot_of
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.graph.joining import select_ids
-from oddnodes.core.types import Array, Plain, Progress, no_progress
+from oddnodes.core.types import Array, Progress, no_progress
 
 # Past this many nodes, centralities are stored with seven digits. Ranks are exact all the same.
 MOST_NODES_IN_FULL_PRECISION = 1_000_000
-WHOLE_GRAPHS = {"period": None, "start": None, "previous": None}
 
 
 def compare_graphs(
     before: Graph, after: Graph, options: ComparisonOptions, progress: Progress = no_progress
-) -> Iterator[Plain]:
+) -> Iterator[Comparison]:
     """One result. Nodes are joined on their ids; one missing from a graph is isolated there."""
     contrast, ids, place = contrast_graphs(before, after, options, progress)
     labels = np.full(len(ids), UNLABELLED, np.int8)
     labels[place] = after.labels
-    yield _result(contrast, ids, labels, WHOLE_GRAPHS)
+    yield _result(contrast, ids, labels)
 
 
 def compare_periods(
     graph: Graph, period: Period, options: ComparisonOptions, progress: Progress = no_progress
-) -> Iterator[Plain]:
+) -> Iterator[Comparison]:
     """A result for each period after the first, against the last one before it with any rows."""
     periods = split_periods(graph, period)
     edges = most_pairs(graph, periods) * (1 if graph.directed else 2)
     pivots = choose_pivots(graph.node_count, edges, options.seed)
     volatility = Volatility(graph.node_count, graph.pair_count)
 
-    def measured(number: int) -> tuple[Snapshot, Centralities]:
-        progress(number / len(periods.labels), f"period {periods.labels[number]}")
-        snapshot = snapshot_of(graph, options.self_loops, periods.rows(number))
+    def measured(rows: Array) -> tuple[Snapshot, Centralities]:
+        snapshot = snapshot_of(graph, options.self_loops, rows)
         return snapshot, Centralities(snapshot, options.chosen_measures, pivots)
 
-    later = measured(0)
+    in_the_past = np.zeros(graph.node_count, bool)
+    reusable = None  # the earlier period, where it was last measured whole
     for number in range(1, len(periods.labels)):
-        earlier = later
-        later = measured(number)
+        progress(number / len(periods.labels), f"period {periods.labels[number]}")
+        compared = like_spans(graph, periods, number)
+        rows = compared_rows(graph, periods, number, compared)
+        earlier = reusable if reusable and compared.whole_periods else measured(rows[0])
+        later = measured(rows[1])
+        reusable = later if compared.whole_periods else None
+        rest_of_earlier, rest_of_later = (
+            ends_of(graph, np.setdiff1d(periods.rows(at), used, assume_unique=True))
+            if not compared.whole_periods
+            else np.zeros(graph.node_count, bool)
+            for at, used in zip((number - 1, number), rows, strict=True)
+        )
+        unfinished = compared.after.until < periods.spans[number].until
+        activity = Activity(in_the_past, rest_of_earlier, rest_of_later, unfinished)
         either = earlier[0].present | later[0].present
-        yield _result(
-            Contrast((earlier[0], later[0]), (earlier[1], later[1]), options, volatility),
+        result = _result(
+            Contrast((earlier[0], later[0]), (earlier[1], later[1]), options, volatility, activity),
             select_ids(graph.ids, either),
             graph.labels[either],
-            {
-                "period": periods.labels[number],
-                "start": periods.starts[number],
-                "previous": periods.labels[number - 1],
-            },
         )
+        in_the_past = in_the_past | earlier[0].present | rest_of_earlier
+        notes = filter(None, [_cut_note(graph, compared), result.summary.note])
+        summary = replace(
+            result.summary,
+            period=periods.labels[number],
+            start=periods.spans[number].since,
+            previous=periods.labels[number - 1],
+            compared=compared,
+            note="; ".join(notes) or None,
+        )
+        yield replace(result, summary=summary)
 
 
-def _result(contrast: Contrast, ids: NodeIds, labels: Array, when: Plain) -> Plain:
+def _result(contrast: Contrast, ids: NodeIds, labels: Array) -> Comparison:
     changes, scores = contrast.changes, contrast.scores
     precision = np.float64 if len(ids) <= MOST_NODES_IN_FULL_PRECISION else np.float32
     values = np.empty(contrast.ranks.shape, precision)
     for row, name in enumerate(contrast.defined):
         values[row] = [side.values(contrast.nodes, name) for side in contrast.centralities]
     unchanged = bool(np.array_equal(changes.before, changes.after))
-    summary = {
-        "nodes": len(ids),
-        "nodes_opened": int(np.count_nonzero(changes.degree_after[changes.degree_before == 0])),
-        "nodes_closed": int(np.count_nonzero(changes.degree_before[changes.degree_after == 0])),
-        "edges_kept": len(changes.kept),
-        "edges_lost": len(changes.lost),
-        "edges_new": len(changes.new),
-        "no_change": unchanged,
-        "note": _note(unchanged, contrast.measures),
-        "measures": contrast.measures,
-        "metrics": _metrics(labels, scores, contrast.options.top_k),
-    }
-    return when | {
-        "summary": when | summary,
-        "ids": {"text": ids.text, "start": ids.start},
-        "labels": labels,
-        "scored": ["surprise", *MERGES],
-        "scores": np.array([scores[name] for name in ("surprise", *MERGES)]),
-        "measured": list(contrast.defined),
-        "values": values,  # measure x (before, after) x node
-        "ranks": contrast.ranks,
-        "findings": contrast.surprise.findings(),
-    }
+    summary = PeriodSummary(
+        nodes=len(ids),
+        nodes_opened=int(np.count_nonzero(changes.degree_after[changes.degree_before == 0])),
+        nodes_closed=int(np.count_nonzero(changes.degree_before[changes.degree_after == 0])),
+        edges_kept=len(changes.kept),
+        edges_lost=len(changes.lost),
+        edges_new=len(changes.new),
+        no_change=unchanged,
+        note=_note(unchanged, contrast.measures),
+        measures=contrast.measures,
+        metrics=_metrics(labels, scores, contrast.options.top_k),
+    )
+    return Comparison(
+        summary=summary,
+        ids=ids,
+        scored=["surprise", *MERGES],
+        scores=np.array([scores[name] for name in ("surprise", *MERGES)]),
+        measured=list(contrast.defined),
+        values=values,
+        ranks=contrast.ranks,
+        findings=contrast.surprise.findings(),
+    )
 
 
-def _note(unchanged: bool, measures: Plain) -> str | None:
+def _cut_note(graph: Graph, compared: Compared) -> str | None:
+    if compared.whole_periods:
+        return None
+    after, before = (
+        f"from {_moment(span.since, graph)} up to {_moment(span.until, graph)}"
+        for span in (compared.after, compared.before)
+    )
+    return f"a period is incomplete, so the transfers {after} are compared with those {before}"
+
+
+def _moment(time: float, graph: Graph) -> str:
+    if graph.time_unit == "seconds":
+        return str(np.datetime64(int(time), "s")).replace("T", " ").removesuffix(" 00:00:00")
+    return f"step {time:.15g}"
+
+
+def _note(unchanged: bool, measures: dict[str, Agreement]) -> str | None:
     if unchanged:
         return "no change: the snapshots have the same edges and weights"
-    if not any(measure["used"] for measure in measures.values()):
+    if not any(measure.used for measure in measures.values()):
         return "no measure passed the gate, so the merges score every node 0"
     return None
 
 
-def _metrics(labels: Array, scores: dict[str, Array], top_k: int) -> Plain | None:
-    """Over the labelled nodes."""
+def _metrics(labels: Array, scores: dict[str, Array], top_k: int) -> dict[str, ListMetrics] | None:
     known = np.flatnonzero(labels != UNLABELLED)
     if not len(known):
         return None
-    metrics = {name: list_metrics(labels[known], of[known], top_k) for name, of in scores.items()}
-    for found in metrics.values():
-        found["precision"] = found["precision_at_k"][-1]
-        found["recall"] = found["recall_at_k"] and found["recall_at_k"][-1]
-        found["base_rate"] = float(labels[known].mean())
-    return metrics
+    return {name: list_metrics(labels[known], of[known], top_k) for name, of in scores.items()}

@@ -1,5 +1,6 @@
 """Two snapshots to every ranking of their nodes."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,13 +9,15 @@ from oddnodes.core.algorithms.paths import choose_pivots
 from oddnodes.core.change.centralities import Centralities, for_each
 from oddnodes.core.change.options import ComparisonOptions, Measure
 from oddnodes.core.change.ranks import gate, merge, verdict
+from oddnodes.core.change.results import Agreement
+from oddnodes.core.change.signals.turnover import Activity
 from oddnodes.core.change.signals.volatility import Volatility
 from oddnodes.core.change.snapshots import Snapshot, changes_between, snapshot_of
 from oddnodes.core.change.surprise import Surprise
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.joining import join_ids
-from oddnodes.core.types import Array, Nodes, Plain, Progress, no_progress
+from oddnodes.core.types import Array, Nodes, Progress, no_progress
 from oddnodes.errors import InvalidInputError
 
 
@@ -27,18 +30,19 @@ class Contrast:
         centralities: tuple[Centralities, Centralities],
         options: ComparisonOptions,
         volatility: Volatility,
+        activity: Activity | None = None,
     ) -> None:
         self.centralities, self.options = centralities, options
         self.changes = changes_between(*snapshots)
         self.nodes = self.changes.nodes
-        self.surprise = Surprise(self.changes, volatility)
+        self.surprise = Surprise(self.changes, volatility, activity)
         self.defined = [name for name in options.chosen_measures if not self._undefined(name)]
         self.ranks = np.empty((len(self.defined), 2, len(self.nodes)), np.int32)
         for row, name in enumerate(self.defined):
             self.ranks[row] = [side.ranks(self.nodes, name) for side in centralities]
 
     @cached_property
-    def measures(self) -> Plain:
+    def measures(self) -> dict[str, Agreement]:
         found = for_each(
             lambda ranks: gate(ranks[0], ranks[1], self.options),
             list(self.ranks),
@@ -46,8 +50,10 @@ class Contrast:
         )
         gates = dict(zip(self.defined, found, strict=True))
         return {
-            name: (gates.get(name) or verdict(None, None, self._undefined(name)))
-            | {"sampled": name in self.centralities[0].sampled}
+            name: replace(
+                gates.get(name) or verdict(None, None, self._undefined(name)),
+                sampled=name in self.centralities[0].sampled,
+            )
             for name in self.options.chosen_measures
         }
 
@@ -55,7 +61,7 @@ class Contrast:
     def scores(self) -> dict[str, Array]:
         """Surprise, the merges, and the size of the residual of each defined measure."""
         sizes = dict(zip(self.defined, np.abs(self.ranks[:, 0] - self.ranks[:, 1]), strict=True))
-        used = (size for name, size in sizes.items() if self.measures[name]["used"])
+        used = (size for name, size in sizes.items() if self.measures[name].used)
         merges = merge(used, len(self.nodes), self.options.top_k)
         return dict([("surprise", self.surprise.score), *merges.items(), *sizes.items()])
 

@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from oddnodes.core.change.options import Period
+from oddnodes.core.change.results import Compared, PeriodSummary, Span
 from oddnodes.core.change.snapshots import places
 from oddnodes.core.graph.building import build_graph
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.joining import select_ids
+from oddnodes.core.graph.wording import DAY
 from oddnodes.core.types import Array, Floats
-from oddnodes.errors import InvalidInputError, NotFoundError
+from oddnodes.errors import InvalidInputError
 
 MOST_PERIODS = 2000
-DAY = 86_400
 ROWS_AT_ONCE = 2**21
 LAST_SECOND = 253_402_300_800  # of the year 9999
 
@@ -23,7 +24,7 @@ class Periods(NamedTuple):
     """The periods that hold any row, in order."""
 
     labels: list[str]
-    starts: list[float]
+    spans: list[Span]
     of_row: Array  # len(labels) for a row without a time
 
     def rows(self, period: int) -> Array:
@@ -58,7 +59,57 @@ def split_periods(graph: Graph, period: Period) -> Periods:
     for block in blocks:
         of_row[block] = np.searchsorted(starts, _starts(graph.time[block], period))
     labels = [_label(start, period, graph.time_unit == "seconds") for start in starts.tolist()]
-    return Periods(labels, starts.tolist(), of_row)
+    return Periods(labels, [_span(start, period) for start in starts.tolist()], of_row)
+
+
+def like_spans(graph: Graph, periods: Periods, later: int) -> Compared:
+    """A period and the one before it, cut to one length where the data covers part of one.
+
+    The data is taken to stop inside its last period, or to begin inside its first, if the silence
+    at that end is longer than any between the transfers of the two periods.
+    """
+    before, after = periods.spans[later - 1 : later + 1]
+    is_first, is_last = later == 1, later == len(periods.spans) - 1
+    if is_first or is_last:
+        earlier_times, later_times = (graph.time[periods.rows(at)] for at in (later - 1, later))
+        times = np.append(earlier_times + (after.since - before.until), later_times)
+        usual_silence = np.diff(np.sort(times)).max() * (1 + 1e-9)
+        began, ended = float(earlier_times.min()), float(later_times.max())
+        if not is_first or began - before.since <= usual_silence:
+            began = before.since
+        if is_last and after.until - ended > usual_silence:
+            tick = 1 if graph.time_unit == "seconds" or ended % 1 == 0 else usual_silence * 1e-6
+            length = min(ended + tick - after.since, before.until - began)
+            return Compared(
+                Span(began, began + length), Span(after.since, after.since + length), False
+            )
+        if began > before.since:
+            length = min(before.until - began, after.until - after.since)
+            before, after = (Span(span.until - length, span.until) for span in (before, after))
+            return Compared(before, after, False)
+    return Compared(before, after, True)
+
+
+def compared_rows(
+    graph: Graph, periods: Periods, later: int, compared: Compared | None
+) -> tuple[Array, Array]:
+    earlier_rows, later_rows = periods.rows(later - 1), periods.rows(later)
+    if compared is None or compared.whole_periods:
+        return earlier_rows, later_rows
+    return within(graph, earlier_rows, compared.before), within(graph, later_rows, compared.after)
+
+
+def within(graph: Graph, rows: Array, span: Span) -> Array:
+    time = graph.time[rows]
+    return rows[(span.since <= time) & (time < span.until)]
+
+
+def ends_of(graph: Graph, rows: Array) -> Array:
+    """A mask of the nodes that these rows name."""
+    pair = np.searchsorted(graph.row_start, rows, "right") - 1
+    named = np.zeros(graph.node_count, bool)
+    named[graph.source[pair]] = named[graph.target[pair]] = True
+    return named
 
 
 def most_pairs(graph: Graph, periods: Periods) -> int:
@@ -68,17 +119,14 @@ def most_pairs(graph: Graph, periods: Periods) -> int:
     return int(np.bincount(periods.of_row[opens])[: len(periods.labels)].max())
 
 
-def period_graphs(graph: Graph, period: Period, label: str) -> tuple[Graph, Graph]:
+def period_graphs(graph: Graph, period: Period, summary: PeriodSummary) -> tuple[Graph, Graph]:
     """The two graphs behind one period's result. Both are numbered like the result's ids."""
     periods = split_periods(graph, period)
-    if label not in periods.labels[1:]:
-        raise NotFoundError(f"period: {label!r} was not compared with an earlier one.")
-    later = periods.labels.index(label)
-    rows = [periods.rows(later - 1), periods.rows(later)]
+    rows = compared_rows(
+        graph, periods, periods.labels.index(str(summary.period)), summary.compared
+    )
     pairs = [np.searchsorted(graph.row_start, chosen, "right") - 1 for chosen in rows]
-    present = np.zeros(graph.node_count, bool)
-    for pair in pairs:
-        present[graph.source[pair]] = present[graph.target[pair]] = True
+    present = ends_of(graph, np.concatenate(rows))
     ids, place = select_ids(graph.ids, present), places(present)
     before, after = (
         build_graph(
@@ -106,6 +154,13 @@ def _starts(times: Floats, period: Period) -> Floats:
     months = np.nan_to_num(days).astype(np.int64).astype("M8[D]").astype("M8[M]").astype(np.int64)
     months -= months % {"month": 1, "quarter": 3, "year": 12}[period]
     return np.where(np.isnan(days), np.nan, months.astype("M8[M]").astype("M8[s]").astype(np.int64))
+
+
+def _span(start: float, period: Period) -> Span:
+    if not isinstance(period, str):
+        return Span(start, start + period)
+    longest = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}[period]
+    return Span(start, float(_starts(np.array([start + longest * DAY]), period)[0]))
 
 
 def _label(start: float, period: Period, dated: bool) -> str:

@@ -6,8 +6,9 @@ from math import sqrt
 import numpy as np
 
 from oddnodes.core.change.options import ComparisonOptions, Merge
+from oddnodes.core.change.results import Agreement
 from oddnodes.core.compiled import kernel
-from oddnodes.core.types import Array, Floats, Nodes, Plain
+from oddnodes.core.types import Array, Floats, Nodes
 
 ROUNDING = 1e-12  # of a value
 ROUNDING_OF_LARGEST = 1e-15
@@ -37,7 +38,7 @@ def ranks_of(values: Floats) -> Nodes:
     return ranks
 
 
-def gate(before: Nodes, after: Nodes, options: ComparisonOptions) -> Plain:
+def gate(before: Nodes, after: Nodes, options: ComparisonOptions) -> Agreement:
     """Kendall's tau-b and Spearman's rho, and whether the measure may join the merges."""
     kendall, spearman = _correlations(before, after)
     reason = None
@@ -52,15 +53,8 @@ def gate(before: Nodes, after: Nodes, options: ComparisonOptions) -> Plain:
     return verdict(kendall, spearman, reason)
 
 
-def verdict(kendall: float | None, spearman: float | None, reason: str | None) -> Plain:
-    return {
-        "kendall": kendall,
-        "spearman": spearman,
-        "kendall_word": _word(kendall),
-        "spearman_word": _word(spearman),
-        "used": reason is None,
-        "reason": reason,
-    }
+def verdict(kendall: float | None, spearman: float | None, reason: str | None) -> Agreement:
+    return Agreement(kendall, spearman, _word(kendall), _word(spearman), reason is None, reason)
 
 
 def merge(residual_sizes: Iterable[Nodes], node_count: int, top_k: int) -> dict[Merge, Floats]:

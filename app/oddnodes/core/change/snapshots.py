@@ -11,6 +11,9 @@ from oddnodes.core.graph.building import offsets
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.types import Array, Floats, Nodes
 
+# An edge's money moves between these shares of its total, so a stray small row does not date it.
+MOVING_SHARES = (0.05, 0.95)
+
 
 class Snapshot(NamedTuple):
     """Directed edges of positive weight, sorted, in a numbering shared with other snapshots."""
@@ -21,6 +24,7 @@ class Snapshot(NamedTuple):
     weight: Floats
     transfers: Floats
     pair: Array  # the graph's pair behind each edge
+    moving: Floats  # edge x (when its money began to move, when it ended); NaN where unknown
     directed: bool
 
     def matrix(self) -> csr_array:
@@ -43,16 +47,15 @@ def places(mask: Array) -> Nodes:
 def snapshot_of(graph: Graph, self_loops: bool, rows: Array | None = None) -> Snapshot:
     """The whole graph, or just these rows (in rising order) and the nodes that they name."""
     present = np.full(graph.node_count, rows is None)
-    pair, weight, transfers = (
-        np.arange(graph.pair_count * (rows is None)),
-        graph.weight,
-        graph.count,
-    )
-    if rows is not None:
+    if rows is None:
+        pair, weight, transfers = np.arange(graph.pair_count), graph.weight, graph.count
+        amount, time, first = graph.amount, graph.time, graph.row_start[:-1]
+    else:
+        amount, time = graph.amount[rows], graph.time[rows]
         pair = np.searchsorted(graph.row_start, rows, "right") - 1
         first = np.flatnonzero(np.diff(pair, prepend=-1))
         counts = graph.row_count[rows] if len(graph.row_count) else np.ones(len(rows))
-        pair, weight = pair[first], np.add.reduceat(graph.amount[rows], first)
+        pair, weight = pair[first], np.add.reduceat(amount, first)
         transfers = np.add.reduceat(counts, first)
     source, target = graph.source[pair], graph.target[pair]
     present[source] = present[target] = True
@@ -63,8 +66,20 @@ def snapshot_of(graph: Graph, self_loops: bool, rows: Array | None = None) -> Sn
         source, target = np.append(source, target[back]), np.append(target, source[back])
         order = np.argsort(_keys(source, target))
         source, target, edges = source[order], target[order], np.append(edges, edges[back])[order]
-    columns = (weight[edges], transfers[edges], pair[edges])
+    moving = _moving_times(amount, time, first, weight)[edges]
+    columns = (weight[edges], transfers[edges], pair[edges], moving)
     return Snapshot(present, source, target, *columns, graph.directed)
+
+
+def _moving_times(amount: Floats, time: Floats, first: Array, weight: Floats) -> Floats:
+    """For runs of rows in time order, when each had moved the MOVING_SHARES of its weight."""
+    if not len(time):
+        return np.full((len(first), 2), np.nan)
+    lengths = np.diff(first, append=len(amount))
+    # Shares rather than amounts, so that one huge run does not swallow those after it.
+    running = np.cumsum(amount / np.repeat(np.where(weight > 0, weight, 1), lengths))
+    reached = np.append(0, running)[first, None] + MOVING_SHARES
+    return time.take(np.searchsorted(running, reached), mode="clip")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +93,7 @@ class Changes:
     after: Floats
     transfers: Floats  # in the later snapshot
     pair: Array
+    new_moving: Floats  # `Snapshot.moving` for each of `new`
 
     @property
     def node_count(self) -> int:
@@ -132,16 +148,18 @@ def changes_between(before: Snapshot, after: Snapshot) -> Changes:
         result[edges] = values
         return result
 
+    earlier_weight = column(earlier, before.weight)
     either = before.present | after.present
     place = places(either)
     return Changes(
         nodes=np.flatnonzero(either),
         source=place[keys >> 32],
         target=place[keys & 0xFFFFFFFF],
-        before=column(earlier, before.weight),
+        before=earlier_weight,
         after=column(later, after.weight),
         transfers=column(later, after.transfers),
         pair=column(later, after.pair),
+        new_moving=after.moving[earlier_weight[later] == 0],
     )
 
 

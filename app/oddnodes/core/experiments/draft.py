@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import ArrayLike
 
+from oddnodes.core.experiments.planted import TYPES
 from oddnodes.core.graph.building import build_graph
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import UNLABELLED, Graph
@@ -16,21 +17,6 @@ from oddnodes.core.graph.joining import join_ids
 from oddnodes.core.types import Array, Floats
 from oddnodes.errors import InvalidInputError
 
-TYPES = (
-    "normal",
-    "black_hole",
-    "volcano",
-    "ghost",
-    "mushroom",
-    "indirect_source",
-    "intermediary",
-    "indirect_target",
-    "fan_in",
-    "fan_out",
-    "cycle",
-    "scatter_gather",
-    "structuring",
-)
 MAX_FEE = 0.03
 REDRAWS = 30
 

@@ -1,24 +1,36 @@
 """Seeded trials: plant anomalies amid noise, and see which rankings find them."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from oddnodes.core.change.comparison import compare_graphs
 from oddnodes.core.change.contrast import contrast_graphs
 from oddnodes.core.change.options import MERGES, ComparisonOptions
+from oddnodes.core.change.pictures import MOST_FINDINGS, Pictures, pictures_of
+from oddnodes.core.change.rows import surprising_rows
 from oddnodes.core.change.selection import list_metrics, top_findings
-from oddnodes.core.experiments.draft import TYPES, Draft
+from oddnodes.core.experiments.draft import Draft
 from oddnodes.core.experiments.generators import generate
 from oddnodes.core.experiments.noise import add_noise
 from oddnodes.core.experiments.options import ExperimentOptions
 from oddnodes.core.experiments.perturbations import perturb
+from oddnodes.core.experiments.planted import TYPES
+from oddnodes.core.experiments.summary import Judged, TrialResult
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.types import Array, Floats, Plain
+from oddnodes.core.types import Array, Floats
 
-Scorer = Callable[[Graph], Floats]
-CURVES = ("precision_at_k", "recall_at_k")
+
+class Scored(NamedTuple):
+    """A model's verdict on each account of a graph."""
+
+    scores: Floats
+    alerts: Array
+
+
+Scorer = Callable[[Graph], Scored]
 
 
 class Trial(NamedTuple):
@@ -50,69 +62,44 @@ def run_trial(
     base: Graph | None,
     number: int,
     scorers: Mapping[str, Scorer] | None = None,
-) -> Plain:
+) -> TrialResult:
     """Metrics for every ranking, and for each scorer of the later graph's nodes."""
     before, after, types = make_trial(options, base, number)
     contrast, _, _ = contrast_graphs(before, after, comparison_options(options))
-    planted = np.bincount(types, minlength=len(TYPES))
-    kinds = np.flatnonzero(planted[1:]) + 1
+    is_planted = types > 0
+    kinds = np.unique(types[is_planted]).tolist()
 
-    def judged(scores: Array, above: float) -> Plain:
-        top = top_findings(scores, options.top_k, above)
-        found = np.bincount(types[top], minlength=len(TYPES))
-        by_type = {TYPES[kind]: int(found[kind]) for kind in kinds}
-        return list_metrics(types > 0, scores, options.top_k, above) | {"found": by_type}
+    def by_type(nodes: Array) -> dict[str, int]:
+        counts = np.bincount(types[nodes], minlength=len(TYPES))
+        return {TYPES[kind]: int(counts[kind]) for kind in kinds}
+
+    def judged(scores: Array, above: float) -> Judged:
+        metrics = list_metrics(is_planted, scores, options.top_k, above)
+        return Judged(
+            average_precision=metrics.average_precision or 0,
+            precision_at_k=metrics.precision_at_k,
+            recall_at_k=metrics.recall_at_k or [],
+            found=by_type(top_findings(scores, options.top_k, above)),
+            found_among_planted=by_type(top_findings(scores, int(is_planted.sum()), above)),
+        )
 
     # A measure that is undefined in this trial finds nothing.
     nothing = np.zeros(len(types))
     names = ["surprise", *MERGES, *options.chosen_measures]
     results = {name: judged(contrast.scores.get(name, nothing), 0) for name in names}
-    results |= {name: judged(score(after), -np.inf) for name, score in (scorers or {}).items()}
-    return {
-        "base_rate": float(np.mean(types > 0)),
-        "planted": {TYPES[kind]: int(planted[kind]) for kind in kinds},
-        "results": results,
-    }
+    for name, score in (scorers or {}).items():
+        scores, alerts = score(after)
+        results[name] = replace(judged(scores, -np.inf), alerted=by_type(alerts))
+    return TrialResult(float(is_planted.mean()), by_type(is_planted), results)
 
 
-def summarise(trials: Iterable[Plain]) -> Plain:
-    """Means and spreads over one or more trials. Recall by type is at `top_k`, over all trials."""
-    base_rate = _Moments()
-    planted: Counter[str] = Counter()
-    found: dict[str, Counter[str]] = defaultdict(Counter)
-    figures: dict[str, dict[str, _Moments]] = defaultdict(lambda: defaultdict(_Moments))
-    for trial in trials:
-        base_rate.add(trial["base_rate"])
-        planted.update(trial["planted"])
-        for name, run in trial["results"].items():
-            found[name].update(run["found"])
-            for figure in ("average_precision", *CURVES):
-                figures[name][figure].add(run[figure])
-    totals = {kind: planted[kind] for kind in TYPES if kind in planted}
-    results = {
-        name: {
-            "average_precision": of["average_precision"].result(),
-            **{curve: of[curve].result()["mean"] for curve in CURVES},
-            **{f"{curve}_sd": of[curve].result()["sd"] for curve in CURVES},
-            "recall_by_type": {kind: found[name][kind] / total for kind, total in totals.items()},
-        }
-        for name, of in figures.items()
-    }
-    return {"base_rate": base_rate.result()["mean"], "planted": totals, "results": results}
+def first_trial_pictures(options: ExperimentOptions, base: Graph | None) -> Pictures:
+    before, after, types = make_trial(options, base, 0)
+    result = next(compare_graphs(before, after, comparison_options(options)))
+    top = surprising_rows(result, (before, after), 0, MOST_FINDINGS)
 
+    def planted(node: str) -> str | None:
+        kind = types[after.ids.find(node)]
+        return TYPES[kind] if kind else None
 
-class _Moments:
-    """Welford's running mean and spread of a number or a list, so that trials need not be held."""
-
-    def __init__(self) -> None:
-        self.count, self.mean, self.squares = 0, np.zeros(()), np.zeros(())
-
-    def add(self, value: float | list[float]) -> None:
-        self.count += 1
-        step = np.subtract(value, self.mean)
-        self.mean = self.mean + step / self.count
-        self.squares = self.squares + step**2 * (1 - 1 / self.count)
-
-    def result(self) -> Plain:
-        sd = np.sqrt(self.squares / max(self.count - 1, 1))
-        return {"mean": self.mean.tolist(), "sd": sd.tolist()}
+    return pictures_of(result, top, (before, after), options.top_k, planted)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddnodes.core.types import Array, Floats, Plain
+from oddnodes.core.change.pictures import Drawing
+from oddnodes.core.types import Array, Floats
 from oddnodes.reports.charts.plot import HALF_WIDTH, colour
 from oddnodes.reports.wording import words
 
@@ -38,27 +39,28 @@ class Panel(NamedTuple):
 class Network:
     size = HALF_WIDTH
 
-    def __init__(self, snapshots: Plain, coloured_by: str) -> None:
-        """`coloured_by` is the key of the nodes' kind: `pattern` or `planted`."""
+    def __init__(self, snapshots: Drawing, by_planted_type: bool) -> None:
         self.snapshots = snapshots
-        self._kinds = [node.get(coloured_by) for node in snapshots["nodes"]]
+        self._kinds = [
+            node.planted if by_planted_type else node.pattern for node in snapshots.nodes
+        ]
         kinds = sorted(set(filter(None, self._kinds)))
         self._styles = {kind: colour(number) for number, kind in enumerate(kinds)}
         self.legend = {words(kind): f"dots large {style}" for kind, style in self._styles.items()}
-        self._places = _layout(len(self._kinds), snapshots["edges"])
+        self._places = _layout(len(self._kinds), snapshots.edges)
         self.panels = [self._panel(0), self._panel(1)]
 
     def _panel(self, which: int) -> Panel:
-        sizes, weights, edges = (self.snapshots[part] for part in ("sizes", "weights", "edges"))
+        sizes, weights, edges = self.snapshots.sizes, self.snapshots.weights, self.snapshots.edges
         smallest = 4.5 if len(self._places) <= _ROOMY else 2
         radii = np.round(smallest + 7 * np.sqrt(np.abs(sizes[which]) / (sizes.max() or 1)), 1)
-        evidence, present = self.snapshots["evidence"], np.flatnonzero(weights[which])
+        evidence, present = self.snapshots.evidence, np.flatnonzero(weights[which])
         largest = weights[:, :evidence].max(initial=0)
         lines = self._places[edges[present[present >= evidence]]].reshape(-1, 4).tolist()
         circles = [
-            Circle(node["node"], node.get("rank"), self._styles.get(kind, "plain"), x, y, radius)
+            Circle(node.node, node.rank, self._styles.get(kind or "", "plain"), x, y, radius)
             for node, kind, (x, y), radius in zip(
-                self.snapshots["nodes"], self._kinds, self._places.tolist(), radii, strict=True
+                self.snapshots.nodes, self._kinds, self._places.tolist(), radii, strict=True
             )
         ]
         return Panel(
@@ -76,7 +78,7 @@ class Network:
         thickness = 0.9 + 3.5 * np.sqrt(share)
         tip = stop - along * (radii[ends[1]] + 1)
         base, wing = tip - along * _HEAD, along * 1j * (2.2 + thickness / 2)
-        if not self.snapshots["directed"]:
+        if not self.snapshots.directed:
             return Arrow(_through(start, stop), "", round(thickness, 1))
         head = _through(tip, base + wing, base - wing) + "z"
         return Arrow(_through(start, base), head, round(thickness, 1))

@@ -1,33 +1,31 @@
 """The charts that comparisons and experiments share."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from oddnodes.core.change.options import MEASURES
-from oddnodes.core.types import Plain
+from oddnodes.core.change.pictures import Pictures, RankDots
+from oddnodes.core.change.results import ListMetrics
+from oddnodes.core.experiments.summary import RankingResult
 from oddnodes.reports.charts import axes
-from oddnodes.reports.charts.network import Network
 from oddnodes.reports.charts.plot import COLOURS, HALF_WIDTH, THIRD_WIDTH, Plot, colour
 from oddnodes.reports.wording import words
 
 _MOST_POINTS = 150
 
 
-def picture_charts(pictures: Plain, coloured_by: str) -> Plain:
-    """What the macros in changes.html take: the pictures' data, with their charts."""
-    snapshots = pictures["snapshots"]
-    return pictures | {
-        "network": Network(snapshots, coloured_by) if snapshots["nodes"] else None,
-        "rank_plots": [
-            _rank_plot(name, ranks, pictures["nodes"]) for name, ranks in pictures["ranks"].items()
-        ],
-    }
+def rank_plots(pictures: Pictures) -> list[Plot]:
+    return [_rank_plot(name, dots, pictures.nodes) for name, dots in pictures.ranks.items()]
 
 
-def curves_against_k(results: Plain, titles: dict[str, str]) -> list[Plot]:
+def curves_against_k(
+    results: Mapping[str, ListMetrics | RankingResult], titles: dict[str, str]
+) -> list[Plot]:
     """Precision and recall of each ranking. The single measures stay in the background."""
     plots = []
     for name in ("precision", "recall"):
-        curves = {ranking: found[f"{name}_at_k"] for ranking, found in results.items()}
+        curves = {ranking: getattr(found, f"{name}_at_k") for ranking, found in results.items()}
         if not all(curves.values()):
             continue
         length = len(next(iter(curves.values())))
@@ -44,11 +42,11 @@ def curves_against_k(results: Plain, titles: dict[str, str]) -> list[Plot]:
     return plots
 
 
-def _rank_plot(measure: str, ranks: Plain, nodes: int) -> Plot:
+def _rank_plot(measure: str, ranks: RankDots, nodes: int) -> Plot:
     earlier, later = axes.ranks("Earlier rank", nodes), axes.ranks("Later rank", nodes)
     plot = Plot(words(measure), earlier, later.reversed(), THIRD_WIDTH, 256)
     plot.line([1, nodes], [1, nodes], "faint")
-    plot.dots(ranks["sample"][0], ranks["sample"][1], "cloud")
-    for node, before, after in zip(ranks["top_ids"], *ranks["top"], strict=True):
+    plot.dots(ranks.sample[0], ranks.sample[1], "cloud")
+    for node, before, after in zip(ranks.top_ids, *ranks.top, strict=True):
         plot.dots([before], [after], "c1", title=f"{node}: from rank {before:,} to {after:,}")
     return plot

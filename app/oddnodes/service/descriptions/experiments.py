@@ -1,5 +1,4 @@
-from pydantic import JsonValue
-
+from oddnodes.core.experiments.summary import RankingResult
 from oddnodes.service.descriptions.jobs import Description, once_ready
 
 
@@ -7,4 +6,6 @@ class Experiment(Description):
     scenario: str
     trials: int
     base_rate: float | None = once_ready("The share of nodes that were planted.")
-    results: JsonValue = once_ready("Metrics of each ranking and model over the trials.")
+    results: dict[str, RankingResult] | None = once_ready(
+        "Metrics of each ranking and model over the trials."
+    )

@@ -25,6 +25,7 @@ PRIOR_EDGES = 10  # the weight of the belief that a node's edges are as steady a
 LARGEST_SQUARE = 6
 LARGEST_LOG_RATIO = 200
 ONE_EDGE_SHARE = 0.6
+SURGE_FACTOR = 2  # a total that changed by less only rose or fell
 # Size alone says less than a change does, so it has to be rarer to score the same.
 SIZE_DISCOUNT = 2.0
 
@@ -41,14 +42,19 @@ def amount_signals(changes: Changes, volatility: Volatility) -> Iterator[Signal]
 
 
 def _shifts(before: Floats, after: Floats, group: int) -> tuple[Floats, Floats, Floats]:
-    """Log-ratios less the typical one for their size; that typical one; and the spread."""
+    """Log-ratios less the typical one for their size; that typical one; and the spread.
+
+    A shift is no larger than the item's own change, and has its sign. So an amount that stayed
+    put, or fell less than its peers, never reads as one that rose.
+    """
     before, after = np.log(before), np.log(after)
     ratio = np.clip(after - before, -LARGEST_LOG_RATIO, LARGEST_LOG_RATIO)
     if len(ratio) < FEWEST_PEERS:
         return ratio, np.zeros(len(ratio)), np.zeros(len(ratio))
     peers = SizeGroups(before + after, group)
     typical = peers.quantile(ratio, 0.5)
-    return ratio - typical, typical, MAD_TO_SD * peers.quantile(np.abs(ratio - typical), 0.5)
+    shift = np.clip(ratio - typical, np.minimum(ratio, 0), np.maximum(ratio, 0))
+    return shift, typical, MAD_TO_SD * peers.quantile(np.abs(ratio - typical), 0.5)
 
 
 def _jumps(changes: Changes, volatility: Volatility) -> Signal:
@@ -76,8 +82,8 @@ def _jumps(changes: Changes, volatility: Volatility) -> Signal:
     def describe(nodes: Array) -> Description:
         edge = notable[best[nodes]]
         pattern = np.where(shift[edge] < 0, CODES["ghost"], CODES["mushroom"])
-        facts = np.exp([shift[edge] + typical[edge], typical[edge]])
-        return Description(pattern, list(facts), nodes, kept[edge])
+        factor = changes.after[kept[edge]] / changes.before[kept[edge]]
+        return Description(pattern, [factor, np.exp(typical[edge])], nodes, kept[edge])
 
     return Signal(score, describe)
 
@@ -110,8 +116,13 @@ def _volume_shift(
 
     def describe(nodes: Array) -> Description:
         at = np.searchsorted(active, nodes)
-        pattern = np.where(shift[at] < 0, CODES[f"{side}_collapse"], CODES[f"{side}_surge"])
-        facts = [before[at], after[at], np.exp(shift[at] + typical[at]), np.exp(typical[at])]
+        factor = after[at] / before[at]
+        pattern = np.select(
+            [factor <= 1 / SURGE_FACTOR, factor < 1, factor < SURGE_FACTOR],
+            [CODES[f"{side}_{word}"] for word in ("collapse", "fall", "rise")],
+            CODES[f"{side}_surge"],
+        )
+        facts = [before[at], after[at], factor, np.exp(typical[at])]
         edges = np.flatnonzero(changes.before != changes.after)
         return Description(pattern, facts, ends[edges], edges)
 

@@ -21,7 +21,7 @@ from oddnodes.core.change.signals.volatility import Volatility
 from oddnodes.core.change.snapshots import Changes
 from oddnodes.core.types import Array, Floats
 
-TELLING = np.log(10)  # a half of a two-sided pattern is named only above this surprise
+LEAST_NAMED = np.log(10)  # a half of a two-sided pattern is named only above this surprise
 FITTING_ROUNDS = 6
 
 
@@ -35,11 +35,34 @@ class Count(NamedTuple):
     ends: Array
 
 
-def turnover_signals(changes: Changes, volatility: Volatility) -> Iterator[Signal]:
+class Activity(NamedTuple):
+    """What a timed graph says of its nodes outside the two spans. Masks are over all of them."""
+
+    in_the_past: Array  # before the earlier period
+    rest_of_earlier: Array  # in the part of the earlier period that was not compared
+    rest_of_later: Array
+    unfinished: bool  # the later period
+
+
+def turnover_signals(
+    changes: Changes, volatility: Volatility, activity: Activity | None
+) -> Iterator[Signal]:
     before, after = changes.degree_before > 0, changes.degree_after > 0
-    yield from _appearance(changes, "opened", after & ~before, changes.degree_after, changes.after)
+    opened, closed = after & ~before, before & ~after
+    if activity:
+        opened &= ~activity.rest_of_earlier[changes.nodes]
+        closed &= ~activity.rest_of_later[changes.nodes]
+        resumed = opened & activity.in_the_past[changes.nodes]
+        opened &= ~resumed
+        yield from _appearance(changes, "resumed", resumed, changes.degree_after, changes.after)
+    yield from _appearance(changes, "opened", opened, changes.degree_after, changes.after)
     yield from _appearance(
-        changes, "closed", before & ~after, changes.degree_before, changes.before
+        changes,
+        "closed",
+        closed,
+        changes.degree_before,
+        changes.before,
+        by_size_alone=bool(activity and activity.unfinished),  # the others may yet pay
     )
     staying = np.flatnonzero(before & after)
     if not len(staying):
@@ -65,7 +88,15 @@ def turnover_signals(changes: Changes, volatility: Volatility) -> Iterator[Signa
     ):
         losses = calibrated(names[1], _losses(changes, losing, exposed, risk))
         gains = calibrated(names[2], _gains(changes, gaining, staying))
-        yield _reversal(losses, gains, names)
+        yield _reversal(_with_closures(changes, losing, losses), gains, names)
+
+
+def _with_closures(changes: Changes, ends: Array, losses: Count) -> Count:
+    """A reason counts every lost edge, though those to closed accounts add no surprise."""
+    lost = changes.lost
+    observed = changes.total(ends[lost])
+    expected = losses.expected + observed - losses.observed
+    return Count(observed, expected, losses.surprise, lost, ends[lost])
 
 
 def _risk_of_loss(changes: Changes, exposed: Array) -> Floats:
@@ -110,7 +141,7 @@ def _reversal(losses: Count, gains: Count, names: tuple[str, str, str]) -> Signa
 
     def describe(nodes: Array) -> Description:
         lost, gained = losses.surprise[nodes], gains.surprise[nodes]
-        kind = np.where(np.minimum(lost, gained) > TELLING, 0, np.where(lost > gained, 1, 2))
+        kind = np.where(np.minimum(lost, gained) > LEAST_NAMED, 0, np.where(lost > gained, 1, 2))
         kinds = np.zeros(len(losses.surprise), np.int8)
         kinds[nodes] = kind
         shown = [kinds[losses.ends] != 2, kinds[gains.ends] != 1]
@@ -125,7 +156,12 @@ def _reversal(losses: Count, gains: Count, names: tuple[str, str, str]) -> Signa
 
 
 def _appearance(
-    changes: Changes, pattern: str, turned: Array, degree: Floats, weight: Floats
+    changes: Changes,
+    pattern: str,
+    turned: Array,
+    degree: Floats,
+    weight: Floats,
+    by_size_alone: bool = False,
 ) -> Iterator[Signal]:
     """How rare it is to open (or close) at all, and to do so with this much business."""
     if not turned.any():
@@ -135,7 +171,7 @@ def _appearance(
     rarity = np.log((np.count_nonzero(active) + 1) / np.count_nonzero(turned))
     size = np.maximum(*(size_surprise(part[turned], part[active]) for part in (degree, volume)))
     score = np.zeros(changes.node_count)
-    score[turned] = rarity + np.maximum(size - np.log(2), 0)
+    score[turned] = (0 if by_size_alone else rarity) + np.maximum(size - np.log(2), 0)
 
     def describe(nodes: Array) -> Description:
         typical = [quantile(part[active], 0.5) for part in (degree, volume)]

@@ -1,4 +1,4 @@
-"""Paths of two new edges, found with bounded work."""
+"""Paths of two new edges in time order, found with bounded work."""
 
 from typing import NamedTuple
 
@@ -39,6 +39,7 @@ def two_hops(changes: Changes) -> TwoHops:
         offsets(changes.source[new], nodes),
         changes.target[new],
         changes.after[new],
+        changes.new_moving,
         offsets(changes.source[lost], nodes),
         changes.target[lost],
         through > 0,
@@ -58,13 +59,14 @@ def _walk(
     start: Offsets,
     target: Nodes,
     amount: Floats,
+    moving: Floats,
     lost_start: Offsets,
     lost_target: Nodes,
     searched: Array,
     tally: Array,
     found: Array,
 ) -> int:
-    """From each origin: tally the paths to each end, and then list the telling ones."""
+    """From each origin: tally the paths to each end, and then list those that matter."""
     count = 0
     for origin in range(len(searched)):
         for edge in range(lost_start[origin], lost_start[origin + 1]):
@@ -77,6 +79,9 @@ def _walk(
                 for second in range(start[middle], start[middle + 1]):
                     end = target[second]
                     if end == origin or end == middle:  # noqa: SIM109
+                        continue
+                    # Money leaves no sooner than it came. A blank time compares as false.
+                    if moving[second, 0] < moving[first, 0] or moving[second, 1] < moving[first, 1]:
                         continue
                     passes = LEAST_PASSED_ON * amount[first] <= amount[second] <= amount[first]
                     bridged = tally[end, LOST] if tally[end, LOST] > lost_start[origin] else 0
