@@ -101,3 +101,13 @@ def test_every_lost_payer_is_counted_though_some_closed():
     result = compared(graph_of(noisy(0) + gone + stays), graph_of(noisy(1) + stays), **QUICK)
     texts = [why["text"] for node, why in reasons_of(result) if node == "hub"]
     assert any(text.startswith("lost 140 payers;") for text in texts)
+
+
+def test_an_address_in_another_case_is_the_same_account():
+    def rows(spell):
+        first, second, third = (f"0x{spell(letter * 40)}" for letter in "abc")
+        return [(first, second, 5), (second, third, 7), (third, first, 9)]
+
+    respelt = graph_of(rows(lambda digits: digits.upper() if "c" in digits else digits))
+    summary = compared(graph_of(rows(str)), respelt).summary
+    assert (summary.nodes, summary.no_change) == (3, True)

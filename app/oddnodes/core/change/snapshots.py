@@ -36,7 +36,12 @@ class Snapshot(NamedTuple):
     def renumbered(self, place: Nodes, node_count: int) -> "Snapshot":
         present = np.zeros(node_count, bool)
         present[place[self.present]] = True
-        return self._replace(present=present, source=place[self.source], target=place[self.target])
+        source, target = place[self.source], place[self.target]
+        # An id that the other graph spells otherwise may move past its neighbours.
+        order = np.argsort(_keys(source, target)) if (np.diff(place) < 0).any() else slice(None)
+        columns = (source, target, self.weight, self.transfers, self.pair, self.moving)
+        source, target, weight, transfers, pair, moving = (column[order] for column in columns)
+        return Snapshot(present, source, target, weight, transfers, pair, moving, self.directed)
 
 
 def places(mask: Array) -> Nodes:
