@@ -30,19 +30,19 @@ def test_flattened_trees_predict_as_lightgbm_does_with_missing_values():
     assert trees.baseline == pytest.approx(booster.predict(rows, raw_score=True).mean())
 
 
-def test_a_row_scores_exactly_the_same_alone_and_with_its_columns_moved():
+def test_a_row_scores_exactly_the_same_alone_as_in_a_block():
     rows, labels = sample(600, 0)
     rows[:, 1] = np.nextafter(np.float32(1), np.float32(1 + labels))  # no threshold fits between
     trees = TrainingSet(rows, labels, Boosting(trees=20, threads=1), 0).fit()
     together = trees.predict(rows)
     assert [trees.predict(row[None]).item() for row in rows] == together.tolist()
-    assert np.array_equal(trees.reading(np.arange(5)[::-1]).predict(rows[:, ::-1]), together)
+    assert trees.rescaled(0.5, 3).predict(rows) == pytest.approx(together / 2 + 3)
 
 
 def test_boosting_stops_early_on_noise():
     rows, labels = sample(3000, 0)
     data = TrainingSet(rows, labels[::-1], SETTINGS, 0)
-    data.tune(np.arange(len(rows)))
+    data.tune()
     assert len(data.fit().roots) < 30
 
 
@@ -60,3 +60,10 @@ def test_naive_bayes_equals_scikit_learn():
     rows = rows.astype(float)
     found = probability(NaiveBayes.fit(rows, labels).predict(rows))
     assert found == pytest.approx(GaussianNB().fit(rows, labels).predict_proba(rows)[:, 1])
+
+
+def test_naive_bayes_learns_from_the_values_that_are_there():
+    rows = np.array([[0, 1], [2, 1], [np.nan, 3], [4, np.nan], [8, np.nan]])
+    bayes = NaiveBayes.fit(rows, np.array([0, 0, 0, 1, 1]))
+    assert bayes.moments[:, :, 0] == pytest.approx(np.array([[1, 6], [1, 4]]))
+    assert not bayes.contributions(rows)[:, 1].any()

@@ -1,6 +1,7 @@
 """Training with LightGBM. Only arrays are kept, so scoring needs neither it nor its version."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import lightgbm
 import numpy as np
@@ -14,15 +15,21 @@ STOPPING_SHARE = 0.1
 FEWEST_TO_STOP_BY = 50
 CLEAR_WIN = 0.99
 PROBE_FOLDS = 3
-PROBE_STRIDE = 4  # one step of the probe is this many of the real fit
-FASTEST_PROBED = 0.1  # a higher learning rate comes with few trees, and would upset the probe
-BINNED_BY = 1500  # rows of each class
+PROBE_STRIDE, LONGEST_STEP = 4, 0.3  # one step of the probe is up to this many of the real fit
+FASTEST_PROBED = 0.15  # a higher learning rate comes with few trees, and would upset the probe
+REACH = 1.25  # smaller steps and more rows put off overfitting by about this factor
+BINNED_BY = 600  # rows of each class
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # its multiples spread evenly over 64 bits
 
 Parameters = dict[str, object]  # LightGBM's own
 
 
 class TrainingSet:
-    """Rows that are binned once, for as many fits as are made on them. Labels are 0 or 1."""
+    """Rows that are binned once, for as many fits as are made on them. Labels are 0 or 1.
+
+    `groups` has an integer for each row. A group's rows, such as an account's, are set aside
+    together, by a draw that no other group changes.
+    """
 
     def __init__(
         self,
@@ -31,14 +38,15 @@ class TrainingSet:
         settings: Boosting,
         seed: int,
         weights: Array | None = None,
+        groups: Array | None = None,
     ) -> None:
         rows = np.ascontiguousarray(rows, np.float32)
-        self._settings, self._random = settings, np.random.default_rng(seed)
+        groups = np.arange(len(rows)) if groups is None else groups
+        self._lot = (groups.astype(np.uint64) + np.uint64(seed)) * GOLDEN / 2.0**64
         self._rarer = rarer = int(min(labels.sum(), len(labels) - labels.sum()))
-        self._width = rows.shape[1]
+        self._settings, self._trees, self._width = settings, settings.trees, rows.shape[1]
         self._parameters: Parameters = {
             "objective": "binary",
-            "learning_rate": settings.learning_rate,
             "num_leaves": settings.leaves,
             "feature_fraction": max(settings.column_share, min(1, 4 / rows.shape[1])),
             "bagging_fraction": settings.row_share if rarer >= 20 else 1,
@@ -47,6 +55,7 @@ class TrainingSet:
             "min_data_in_bin": 1,
             "lambda_l2": settings.l2,
             "max_bin": settings.bins,
+            "extra_trees": settings.random_splits,
             "feature_pre_filter": False,
             "enable_bundle": False,
             "force_col_wise": True,
@@ -56,24 +65,17 @@ class TrainingSet:
             "verbosity": -1,
         }
         # Bins come from as many illicit rows as licit ones, so that they are fine where it matters.
-        both = [
-            self._random.permutation(np.flatnonzero(labels == label))[:BINNED_BY]
-            for label in (0, 1)
-        ]
-        bins = lightgbm.Dataset(rows[np.concatenate(both)], params=self._parameters)
+        drawn = self._lot.argsort(kind="stable")
+        both = np.concatenate([drawn[labels[drawn] == label][:BINNED_BY] for label in (0, 1)])
+        bins = lightgbm.Dataset(rows[both], params=self._parameters)
         self._data = bins.create_valid(rows, labels, weights, params=self._parameters)
-        self._trees = settings.trees
 
-    def tune(self, groups: Array) -> None:
-        """Let a quick probe decide how many trees later fits grow, unless `patience` is 0.
-
-        Rows of one group, such as an account's, are set aside together.
-        """
-        settings, rarer = self._settings, self._rarer
+    def tune(self) -> None:
+        """Let a quick probe decide how many trees later fits grow, unless `patience` is 0."""
+        settings, rarer, lot = self._settings, self._rarer, self._lot
         can_probe = settings.learning_rate <= FASTEST_PROBED and settings.trees >= PROBE_STRIDE
         if not (settings.patience and can_probe and rarer >= FEWEST_TO_STOP_BY):
             return
-        lot = self._random.random(len(groups))[np.unique(groups, return_inverse=True)[1]]
         if rarer * STOPPING_SHARE >= FEWEST_TO_STOP_BY:
             enough = self._probe([lot < STOPPING_SHARE], self._parameters)[1]
         else:
@@ -87,30 +89,41 @@ class TrainingSet:
                 self._parameters, enough = at_random, 2 * enough_at_random
         self._trees = min(settings.trees, enough)
 
-    def fit(self, *, chosen: Array | None = None, withheld: Sequence[int] = ()) -> Trees:
-        """On all rows or on the sorted places in `chosen`, never splitting a `withheld` column."""
+    def fit(
+        self, *, chosen: Array | None = None, withheld: Sequence[int] = (), quick: bool = False
+    ) -> Trees:
+        """On all rows or on the sorted places in `chosen`, never splitting a `withheld` column.
+
+        A `quick` fit takes fewer and longer steps.
+        """
         data = self._data if chosen is None else self._data.subset(chosen.tolist())
         used = np.isin(range(self._width), withheld, invert=True).astype(float).tolist()
-        parameters = self._parameters | {"feature_contri": used}
-        return flattened(lightgbm.train(parameters, data, self._trees))
+        stride = self._stride(2) if quick else 1
+        rate = stride * self._settings.learning_rate
+        parameters = self._parameters | {"feature_contri": used, "learning_rate": rate}
+        return flattened(lightgbm.train(parameters, data, ceil(self._trees / stride)))
+
+    def _stride(self, most: int) -> float:
+        return max(1, min(most, LONGEST_STEP / self._settings.learning_rate))
 
     def _probe(self, asides: list[Array], parameters: Parameters) -> tuple[float, int]:
         """A quick fit's least loss on the rows set aside, and the trees that the real one needs.
 
         Stopping a probe early lets the real fit learn from those rows too.
         """
-        settings = self._settings
-        patience = settings.patience // PROBE_STRIDE + 1
+        settings, stride = self._settings, self._stride(PROBE_STRIDE)
+        folds = [(np.flatnonzero(~aside), np.flatnonzero(aside)) for aside in asides]
+        if not all(len(part) for fold in folds for part in fold):  # a few groups hold every row
+            return np.inf, settings.trees
         history = lightgbm.cv(
-            parameters | {"learning_rate": PROBE_STRIDE * settings.learning_rate},
+            parameters | {"learning_rate": stride * settings.learning_rate},
             self._data,
-            settings.trees // PROBE_STRIDE,
-            folds=[(np.flatnonzero(~aside), np.flatnonzero(aside)) for aside in asides],
-            callbacks=[lightgbm.early_stopping(patience, verbose=False)],
+            ceil(settings.trees / stride / REACH),
+            folds=folds,
+            callbacks=[lightgbm.early_stopping(ceil(settings.patience / stride), verbose=False)],
         )
         losses = np.array(history["valid binary_logloss-mean"])
-        # Smaller steps and more rows both put off overfitting.
-        return losses.min(), (PROBE_STRIDE + 1) * (int(losses.argmin()) + 1)
+        return losses.min(), ceil(REACH * stride * (losses.argmin() + 1))
 
 
 def flattened(booster: lightgbm.Booster) -> Trees:

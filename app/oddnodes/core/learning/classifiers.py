@@ -29,9 +29,14 @@ class NaiveBayes:
     def fit(cls, rows: Array, labels: Array) -> "NaiveBayes":
         from sklearn.naive_bayes import GaussianNB
 
-        fitted = GaussianNB().fit(rows.astype(np.float64), labels)
-        # Where every column is constant, scikit-learn's smoothing is 0 too.
-        variance = np.where(fitted.var_ > 0, fitted.var_, fitted.var_smoothing)
+        # A gap filled with its class's mean adds nothing to the mean or to the squared deviations.
+        gaps = np.ma.masked_invalid(rows.astype(np.float64))
+        classes = [gaps[labels == label] for label in (0, 1)]
+        means = np.array([members.mean(axis=0).filled(0) for members in classes])
+        fitted = GaussianNB().fit(np.where(gaps.mask, means[labels], gaps.data), labels)
+        present = np.array([members.count(axis=0) / len(members) for members in classes])
+        variance = (fitted.var_ - fitted.epsilon_) / np.where(present > 0, present, np.nan)
+        variance += fitted.epsilon_ or fitted.var_smoothing
         licit, illicit = fitted.class_count_
         return cls(np.array([fitted.theta_, variance]), float(np.log(illicit / licit)))
 
@@ -45,7 +50,7 @@ class NaiveBayes:
 
         The ties that follow shape the published figures, so they are kept.
         """
-        likelihood = np.sum(np.log(2 * np.pi * self.moments[1, 1]) + 1) / 2
+        likelihood = np.nansum(np.log(2 * np.pi * self.moments[1, 1]) + 1) / 2
         return -np.log(np.spacing(max(abs(likelihood), 1)) / 2)
 
     def predict(self, rows: Array) -> Floats:

@@ -16,4 +16,5 @@ class Boosting:
     l2: float = 1.0
     bins: int = 63
     patience: int = 40  # 0 turns early stopping off
+    random_splits: bool = False  # split at random thresholds, which overfits less
     threads: int = 0  # 0 for all cores

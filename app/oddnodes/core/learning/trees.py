@@ -45,6 +45,10 @@ class Trees:
     offset: float = 0.0
     kind: Literal["trees"] = "trees"
 
+    @classmethod
+    def constant(cls, log_odds: float) -> "Trees":
+        return cls(np.zeros(1, np.uint32), np.zeros((1, 4), np.uint32), np.zeros((1, 2)), log_odds)
+
     @cached_property
     def baseline(self) -> float:
         """The mean log-odds of the training rows."""
@@ -72,11 +76,10 @@ class Trees:
         _add_steps(rows, self.roots, self.links, self.numbers, found)
         return found
 
-    def reading(self, places: Array) -> "Trees":
-        """The same trees, for rows that hold column `c` at `places[c]`."""
-        links = self.links.copy()
-        links[:, COLUMN] = np.asarray(places)[links[:, COLUMN]]
-        return replace(self, links=links)
+    def rescaled(self, factor: float, offset: float) -> "Trees":
+        """Trees that predict `factor` times these log-odds, plus `offset`."""
+        numbers = self.numbers * np.array([1.0, factor])
+        return replace(self, numbers=numbers, offset=self.offset * factor + offset)
 
     @cached_property
     def _block_plan(self) -> _BlockPlan:

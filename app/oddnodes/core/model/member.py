@@ -68,8 +68,10 @@ def train_fits(
         else:
             from oddnodes.core.learning.boosting import TrainingSet
 
-            data = TrainingSet(rows, folds.labels[nodes], boosting, training.seed + fold)
-            data.tune(nodes)
+            data = TrainingSet(
+                rows, folds.labels[nodes], boosting, training.seed + fold, groups=nodes
+            )
+            data.tune()
             trained = [vars(data.fit())]
             if training.label_columns:
                 trained.append(vars(data.fit(withheld=training.label_columns)))
