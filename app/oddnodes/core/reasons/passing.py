@@ -1,0 +1,255 @@
+"""How what an account sent follows from what it received."""
+
+from bisect import bisect_left, insort
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from oddnodes.core.features.timing import RELAY_TOLERANCE, WAVE
+from oddnodes.core.graph.wording import amount, number, percent
+from oddnodes.core.reasons.flow import MOST_CITED, Flow, most_telling, when
+from oddnodes.core.reasons.measure import (
+    DULL,
+    VIVID,
+    Finding,
+    Measure,
+    Statement,
+    absent,
+    average,
+    cite,
+)
+from oddnodes.core.reasons.scene import Account
+
+
+def match_relays(came: Flow, went: Flow, window: float) -> tuple[Flow, Flow]:
+    """Receipts, and the payment that passes on each. Both flows are in order of time.
+
+    Each payment takes the unused receipt of the window before it that is nearest in amount, or the
+    latest of equal ones, if the two differ by less than `RELAY_TOLERANCE` of the receipt.
+    """
+    times, sizes = came.time.tolist(), came.amount.tolist()
+    waiting: list[tuple[float, int]] = []  # by amount; expired ones go when they are met
+    receipts, payments, arrived = [], [], 0
+    for row, (now, paid) in enumerate(zip(went.time.tolist(), went.amount.tolist(), strict=True)):
+        while arrived < len(times) and times[arrived] <= now:
+            if sizes[arrived] > 0 and now - times[arrived] <= window:
+                insort(waiting, (sizes[arrived], arrived))
+            arrived += 1
+        while waiting and paid > 0:
+            above = bisect_left(waiting, (paid, len(times)))
+            places = [above - 1] if above else []
+            if above < len(waiting):
+                places.append(bisect_left(waiting, (waiting[above][0], len(times))) - 1)
+            places = [
+                at for at in places if abs(waiting[at][0] - paid) < RELAY_TOLERANCE * waiting[at][0]
+            ]
+            if not places:
+                break
+            _, receipt = waiting.pop(min(places, key=lambda at: abs(waiting[at][0] - paid)))
+            if now - times[receipt] <= window:
+                receipts.append(receipt)
+                payments.append(row)
+                break
+    return came[receipts], went[payments]
+
+
+def in_and_out(account: Account, receipt: Flow, payment: Flow) -> str:
+    """Such as "received 900 from A on 3 March 2025 and sent 890 to B 43 hours later"."""
+    lag = float(payment.time[0] - receipt.time[0])
+    after = f"{account.duration(abs(lag))} {'later' if lag > 0 else 'earlier'}"
+    sent = f"sent {payment.size()} {payment.who()}"
+    return f"{receipt.told()} and {sent} {after if lag else 'at the same recorded time'}"
+
+
+def largest_relay(account: Account, receipts: Flow, payments: Flow) -> str:
+    largest = [int(payments.amount.argmax())]
+    return in_and_out(account, receipts[largest], payments[largest])
+
+
+def relays(came: Flow, went: Flow, account: Account) -> Finding:
+    receipts, payments = account.once(_relays)
+
+    def lead() -> str:
+        same = "nearly the amount received" if account.graph.weighted else "a receipt"
+        return f"passed on {same}" + (f" {len(payments):,} times" if len(payments) > 1 else "")
+
+    return Finding(len(payments), lambda: _tell_relays(account, receipts, payments, lead))
+
+
+def relayed_share(came: Flow, went: Flow, account: Account) -> Finding | None:
+    if (sent := account.flow("out").total) <= 0:
+        return None
+    receipts, payments = account.once(_relays)
+    value = payments.total / sent
+
+    def lead() -> str:
+        return f"sent {payments.size()} straight on, {percent(value)} of all that it sent"
+
+    return Finding(value, lambda: _tell_relays(account, receipts, payments, lead))
+
+
+def sent_share(came: Flow, went: Flow, account: Account) -> Finding | None:
+    if (turnover := came.total + went.total) <= 0:
+        return None
+    value = went.total / turnover
+    return Finding(value, lambda: _both(came, went, f"{percent(value)} of its turnover went out"))
+
+
+def passed_on(came: Flow, went: Flow, account: Account) -> Finding | None:
+    """A payment passes on no more than had come in and was still there."""
+    if min(came.total, went.total) <= 0:
+        return None
+    passed = min(came.total, went.total)
+    if account.graph.timed:
+        receipts, payments = (flow.dated().priced() for flow in (came, went))
+        so_far = np.append(0, receipts.amount.cumsum())
+        held = so_far[receipts.time.searchsorted(payments.time, "right")]
+        sent = np.append(0, payments.amount.cumsum())
+        passed = max(float(sent[-1] - (sent[1:] - held).max(initial=0)), 0)
+    value = round(passed / max(came.total, went.total), 12)
+    if not account.graph.timed:
+        ending = f"the smaller is {percent(value)} of the larger"
+    elif came.total >= went.total:
+        ending = f"{percent(value)} of what came in went out afterwards"
+    else:
+        ending = f"{percent(value)} of what went out had come in before"
+    return Finding(value, lambda: _both(came, went, ending))
+
+
+def size_ratio(came: Flow, went: Flow, account: Account) -> Finding | None:
+    came, went = came.priced(), went.priced()
+    if min(came.total, came.transfers, went.transfers) <= 0 or not account.graph.weighted:
+        return None
+    receipt, payment = came.total / came.transfers, went.total / went.transfers
+
+    def tell() -> Statement:
+        received, sent = amount(average(receipt)), amount(average(payment))
+        text = f"received {received} and sent {sent} in an average transfer{when(came, went)}"
+        return cite(
+            f"{text}, so payments are {number(payment / receipt)} times as large", came, went
+        )
+
+    return Finding(payment / receipt, tell)
+
+
+def delay(shortest: bool, came: Flow, went: Flow, account: Account) -> Finding:
+    following = went.time.searchsorted(came.time)
+    receipts = came[following < len(went)]
+    if not len(receipts):
+        return absent("made no payment after any receipt")
+    payments = went[following[following < len(went)]]
+    waits = payments.time - receipts.time
+    value = float(waits.min() if shortest else waits.mean())
+
+    def tell() -> Statement:
+        quickest = np.flatnonzero(waits == waits.min())[-1:]
+        example = in_and_out(account, receipts[quickest], payments[quickest])
+        if shortest or len(receipts) == 1:
+            return cite(
+                f"{example}, its quickest turnaround", receipts[quickest], payments[quickest]
+            )
+        wait = f"{account.duration(value)} after a receipt on average"
+        return _cite_pairs(
+            f"made its next payment {wait}; at the quickest it {example}", receipts, payments
+        )
+
+    return Finding(value, tell)
+
+
+def sent_quickly(came: Flow, went: Flow, account: Account) -> Finding | None:
+    if not went.transfers:
+        return None
+    before = came.time.searchsorted(went.time, "right") - 1
+    quick = (before >= 0) & (went.time - came.time[before] <= account.setting.window)
+    value = went[quick].transfers / went.transfers
+
+    def tell() -> Statement:
+        within = f"within {account.duration(account.setting.window)} of a receipt"
+        if not quick.any():
+            return cite(f"made no payment {within}")
+        text = f"{went[quick].told()} {within}: {percent(value)} of its payments"
+        return _cite_pairs(text, came[before[quick]], went[quick])
+
+    return Finding(value, tell)
+
+
+def lag(which: str, came: Flow, went: Flow, account: Account) -> Finding:
+    receipt, payment = (flow[[0 if which == "first" else -1]] for flow in (came, went))
+    ending = f"its {which} receipt and its {which} payment"
+    return Finding(
+        float(payment.time[0] - receipt.time[0]),
+        lambda: cite(f"{in_and_out(account, receipt, payment)}, {ending}", receipt, payment),
+    )
+
+
+def _relays(account: Account) -> tuple[Flow, Flow]:
+    came, went = account.flow("in").dated(), account.flow("out").dated()
+    return match_relays(came, went, WAVE * account.setting.window)
+
+
+def _tell_relays(
+    account: Account, receipts: Flow, payments: Flow, lead: Callable[[], str]
+) -> Statement:
+    within = f"within {account.duration(WAVE * account.setting.window)}"
+    if not len(payments):
+        return cite(f"passed on none of the amounts that it received {within}")
+    which = ":" if len(payments) == 1 else f", each {within}; the largest time it"
+    text = f"{lead()}{which} {largest_relay(account, receipts, payments)}"
+    return _cite_pairs(text, receipts, payments)
+
+
+def _cite_pairs(text: str, receipts: Flow, payments: Flow) -> Statement:
+    """A cited payment keeps its receipt."""
+    chosen = most_telling(payments, MOST_CITED // 2)
+    cited = cite(text, receipts[chosen], payments[chosen]).transfers
+    return cite(text, receipts, payments)._replace(transfers=cited)
+
+
+def _both(came: Flow, went: Flow, ending: str) -> Statement:
+    received, sent = (f"{flow.words.verb} {flow.size()} {flow.who()}" for flow in (came, went))
+    return cite(f"{received} and {sent}{when(came, went)}: {ending}", came, went)
+
+
+def _measure(
+    code: str,
+    find: Callable[[Flow, Flow, Account], Finding | None],
+    unit: str,
+    timed: bool = True,
+    one_sided: tuple[float, float] = (np.nan, np.nan),
+    **traits: Any,
+) -> Measure:
+    """`one_sided` is the figure of an account that only received, and of one that only sent."""
+
+    def on_both_sides(account: Account) -> Finding | None:
+        came, went = account.flow("in"), account.flow("out")
+        if not len(came) and not len(went):
+            return absent("neither received nor sent anything", 0 if find is relays else np.nan)
+        if not len(came) or not len(went):
+            flow, empty = (came, went) if len(came) else (went, came)
+            value = one_sided[flow is went]
+            return Finding(value, lambda: cite(f"{flow.told()}, and {empty.told()}", flow))
+        if timed:
+            came, went = came.dated(), went.dated()
+        return find(came, went, account) if len(came) and len(went) else None
+
+    return Measure(code, on_both_sides, unit, "passing", local=True, **traits)
+
+
+_share = partial(_measure, unit="share", risk=1)
+_wait = partial(_measure, unit="duration", risk=-1)
+_lag = partial(_measure, unit="duration", than=("later", "sooner"), clarity=DULL)
+
+MEASURES = [
+    _measure("sent_share", sent_share, "share", timed=False, one_sided=(0, 1)),
+    _measure("size_ratio", size_ratio, "ratio", timed=False),
+    _measure("matched_relays", relays, "time", one_sided=(0, 0), risk=1, clarity=VIVID),
+    _share("matched_share", relayed_share, clarity=VIVID),
+    _share("passed_through", passed_on, timed=False, one_sided=(0, 0)),
+    _share("sent_quickly", sent_quickly),
+    _wait("receipt_to_payment", partial(delay, False)),
+    _wait("shortest_delay", partial(delay, True)),
+    _lag("first_lag", partial(lag, "first")),
+    _lag("last_lag", partial(lag, "last")),
+]
