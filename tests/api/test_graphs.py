@@ -32,13 +32,13 @@ def test_statistics_describe_the_graph(server):
 
 def test_bad_input_names_its_line_and_leaves_nothing_behind(server):
     files, graphs = server.stored_files(), server.get("/v1/graphs")["total"]
-    detail = detail_of(server.post_graph("source,target\na,b\n,c\n"), 422)
+    detail = detail_of(server.post_graph("source,target\na,b\n8.1E+14,c\n"), 422)
     assert "edges.csv" in detail and "line 3" in detail
     assert (server.stored_files(), server.get("/v1/graphs")["total"]) == (files, graphs)
 
 
 def test_a_failure_that_nobody_waited_for_is_kept_with_its_cause(server):
-    accepted = server.post_graph("source,target\na,b\n,c\n", wait=0)
+    accepted = server.post_graph("source,target\na,b\n8.1E+14,c\n", wait=0)
     assert accepted.status_code == 202
     graph = server.finished(accepted.json())
     assert graph["status"] == "failed" and "line 3" in graph["error"]

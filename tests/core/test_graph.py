@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from oddnodes.core.graph.adjacency import neighbours
 from oddnodes.core.graph.building import build_graph
 from oddnodes.core.graph.ids import NodeIds
-from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.transfers import NO_NODE
 from tests.graphs import graph_of
 
@@ -37,7 +36,7 @@ def test_row_order_changes_nothing(transfers, random):
 
 @given(rows)
 def test_neighbours_match_networkx(transfers):
-    graph = Graph.from_plain(graph_of(transfers).to_plain())
+    graph = graph_of(transfers)
     oracle = nx.MultiGraph()
     oracle.add_weighted_edges_from((str(s), str(t), amount) for s, t, amount, _ in transfers)
     start, node, weight = neighbours(graph)

@@ -3,6 +3,7 @@
 import io
 import json
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,7 @@ def read(edges=None, features=None, labels=None, *, base=None, limits=None, **ma
         scratch = Path(folder, "scratch")
         scratch.mkdir()
         graph, how = read_graph(files, Mapping(**mapping), Limits(**limits or {}), scratch, base)
+    how = {role: asdict(each) for role, each in how.by_file().items()}
     assert json.loads(json.dumps(how, allow_nan=False)) == how
     return graph, how
 

@@ -106,7 +106,7 @@ def test_ids_come_back_as_typed():
 
 
 def test_both_spellings_of_an_accent_are_one_id():
-    assert pairs(read("source,target\ne\u0301,a\né,a")[0]) == {("é", "a"): (2, 2)}
+    assert pairs(read("source,target\ne\u0301,a\né,a")[0]) == {("e\u0301", "a"): (2, 2)}
 
 
 def test_many_ids_are_numbered_as_networkx_has_them():

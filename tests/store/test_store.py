@@ -1,3 +1,4 @@
+import mmap
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ def test_a_large_file_comes_back_mapped_as_plain_arrays(store):
     loaded = store.files.read(resource, "state")
     np.testing.assert_equal(loaded, content)
     values = loaded["parts"][0]["values"]
-    assert type(values) is np.ndarray and isinstance(values.base, np.memmap)
+    assert type(values) is np.ndarray and isinstance(values.base, mmap.mmap)
     assert values.flags.aligned and values.flags.writeable
 
 

@@ -16,6 +16,8 @@ _HANDED_DOWN = (
     "source", "target", "weight", "count", "time", "currency", "edge_label", "label_delay",
     "transfer_id", "attributes", "external", "positive", "unlisted", "negatives", "rates",
     "decimal", "date_order",
+    "feature_id", "node_time", "text_features", "customer", "segment", "label_id", "label",
+    "label_time",
 )  # fmt: skip
 
 

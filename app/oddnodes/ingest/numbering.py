@@ -1,10 +1,15 @@
 """Ids to node numbers, holding each distinct id only once."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
 from oddnodes.core.compiled import kernel
-from oddnodes.core.graph.ids import END_OF_ID, NodeIds
+from oddnodes.core.graph.ids import END_OF_ID, NodeIds, fold
+from oddnodes.core.graph.joining import find_ids, select_ids
+from oddnodes.core.graph.parts import Parts
+from oddnodes.core.graph.transfers import renumbered
 from oddnodes.core.types import Array, Nodes, Offsets
 from oddnodes.ingest.growing import with_room
 from oddnodes.ingest.source import Source
@@ -16,14 +21,35 @@ _NUMBER_BITS = 0xFFFFFFFF
 _LOOK_AHEAD = 64
 
 
+@dataclass(frozen=True, eq=False)
+class Numbered:
+    """The accounts of an upload, in the numbers of a graph's parts."""
+
+    base: Parts
+    new: NodeIds  # those that the base lacks, which come after its own
+    places: Nodes  # for each number of the Numbering, the account's number
+
+    def __len__(self) -> int:
+        return self.base.node_count + len(self.new)
+
+    def take(self, accounts: Array) -> list[str]:
+        ids, places = self.base.sorted_ids
+        return [
+            ids[places[account]] if account < len(ids) else self.new[account - len(ids)]
+            for account in accounts.tolist()
+        ]
+
+
 class Numbering:
-    """Numbers ids in the order met; `finish` then gives their sorted places.
+    """Numbers spellings in the order met; `finish` then gives their accounts.
 
     This is a few times faster than Polars' categoricals or joins on millions of distinct ids.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, base: Parts | None = None) -> None:
         self.count = 0
+        self._base = base or Parts()
+        self._listed = pl.Series(dtype=pl.String)
         self._text = np.empty(0, np.uint8)  # laid out as in NodeIds
         self._start = np.zeros(1, np.int64)
         self._slots = np.full(1, _EMPTY, np.int64)  # a hash in the high half, a number below
@@ -34,26 +60,36 @@ class Numbering:
     def add_columns(self, table: Table, block: pl.DataFrame, columns: list[int]) -> Nodes:
         return self.add(table.source, required_ids(table, block, columns))
 
-    def ids(self) -> pl.Series:
-        """The ids so far, by number."""
-        text = pl.Series([self._text[: self._size].tobytes()]).cast(pl.String)
-        return text.str.split(END_OF_ID).explode().head(self.count)
+    def count_known(self, ids: list[str]) -> int:
+        """How many of these are accounts of the base, or of the files read so far."""
+        met, in_base = self._ids(), self._base.sorted_ids[0]
+        asked = pl.Series([*ids, *map(fold, ids)], dtype=pl.String)
+        found = set(map(fold, met.filter(met.is_in(asked.implode()))))
+        return sum(fold(name) in found or in_base.find(name) >= 0 for name in ids)
 
-    def finish(self) -> tuple[NodeIds, Nodes]:
-        """The sorted ids, and each number's place among them."""
-        ids = self.ids()
-        if self._text[: self._size].max(initial=0) > 127:
-            # An accent may be its own character or not; both spell one id.
-            usual = pl.col("id").str.normalize("NFC")
-            spellings = ids.to_frame("id").select(pl.col("id").max().over(usual))
-            ids = spellings.to_series()
-        del self._text, self._start, self._slots
-        order = ids.arg_sort()
+    def finish(self, *ends: Nodes) -> Numbered:
+        """A new account takes the spelling that comes first, row by row, in the columns `ends`."""
+        ids = self._ids()
+        del self._text, self._start, self._slots, self._listed
+        order = ids.arg_sort().to_numpy()
         ids = ids.gather(order)
-        is_new = ids.ne_missing(ids.shift())
+        spelled = NodeIds.from_text(_joined(ids))
+        base_ids, base_places = self._base.sorted_ids
+        base_accounts = np.empty_like(base_places)
+        base_accounts[base_places] = np.arange(len(base_places))
+        accounts = renumbered(find_ids(base_ids, spelled), base_accounts)
+        first = _first_spellings(ids, spelled, order, ends)
+        is_new = (accounts < 0) & (first == np.arange(len(first)))
         places = np.empty(len(ids), np.int32)
-        places[order.to_numpy()] = is_new.cum_sum().to_numpy() - 1
-        return NodeIds.from_text(_joined(ids.filter(is_new))), places
+        places[order] = np.where(accounts < 0, len(base_ids) + is_new.cumsum()[first] - 1, accounts)
+        return Numbered(self._base, select_ids(spelled, is_new), places)
+
+    def _ids(self) -> pl.Series:
+        """The spellings so far, by number."""
+        if len(self._listed) != self.count:
+            text = pl.Series([self._text[: self._size].tobytes()]).cast(pl.String)
+            self._listed = text.str.split(END_OF_ID).explode().head(self.count)
+        return self._listed
 
     def _number(self, source: Source, ids: pl.Series, joined: bytes) -> Nodes:
         text = np.frombuffer(joined, np.uint8)
@@ -77,6 +113,26 @@ class Numbering:
     @property
     def _size(self) -> int:
         return int(self._start[self.count])
+
+
+def _first_spellings(
+    ids: pl.Series, spelled: NodeIds, numbers: Array, ends: tuple[Nodes, ...]
+) -> Array:
+    """For each of the sorted spellings, the place of the first one that has its folded form."""
+    first = np.arange(len(ids))
+    if not len(variants := spelled.may_fold()):
+        return first
+    folded = ids.clone().scatter(variants, list(map(fold, ids.gather(variants))))
+    shared = np.flatnonzero(folded.is_duplicated().to_numpy())
+    if not len(shared):
+        return first
+    cells = np.column_stack(ends).ravel() if ends else numbers[:0]
+    met_at = np.arange(len(ids) + 1) + len(cells)  # the last place takes blank ends
+    met_at[cells[::-1]] = np.arange(len(cells))[::-1]
+    shared = shared[np.argsort(met_at[numbers[shared]])]
+    groups = pl.DataFrame({"place": shared, "folded": folded.gather(shared)})
+    first[shared] = groups.select(pl.col("place").first().over("folded")).to_series()
+    return first
 
 
 def _joined(ids: pl.Series) -> bytes:

@@ -1,42 +1,43 @@
-"""Users' files to a Graph."""
+"""Users' files to a graph's parts."""
 
+import hashlib
 from collections import abc
-from dataclasses import asdict, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from filecmp import cmp
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from oddnodes.core.graph.building import build_graph
-from oddnodes.core.graph.ids import NodeIds
-from oddnodes.core.graph.index import UNLABELLED, Graph
-from oddnodes.core.types import Nodes, Plain, Progress, no_progress
+from oddnodes.core.graph.growth import Addition, cut_parts, extend
+from oddnodes.core.graph.index import Graph
+from oddnodes.core.graph.parts import Parts
+from oddnodes.core.types import Progress, no_progress
 from oddnodes.errors import InvalidInputError
-from oddnodes.ingest import labels
 from oddnodes.ingest.columns import names, roles
 from oddnodes.ingest.edges import read_edges
-from oddnodes.ingest.features import read_features, with_features
 from oddnodes.ingest.formats.headers import Hints
 from oddnodes.ingest.formats.opening import open_table
+from oddnodes.ingest.graph import features, label_file, rules
+from oddnodes.ingest.graph.new_transfers import new_transfers
+from oddnodes.ingest.graph.report import SpanRead, UploadRead
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.numbering import Numbering
-from oddnodes.ingest.rows import Rows, append_rows, net_amounts
 from oddnodes.ingest.source import Role, Source
 from oddnodes.ingest.table import Table
+from oddnodes.ingest.values.span import parse_span
 from oddnodes.settings import Limits
 
 _COLUMN_OPTIONS: dict[Role, tuple[str, ...]] = {
     "edges": roles.ROLES,
-    "features": ("feature_id", "node_time", "text_features"),
-    "labels": ("label_id", "label"),
+    "features": features.OPTIONS,
+    "labels": label_file.OPTIONS,
 }
 _HEADER_KEYS = {
     "edges": roles.HEADER_KEYS,
     "features": names.NODE_ID,
-    "labels": labels.HEADER_KEYS,
+    "labels": label_file.HEADER_KEYS,
 }
 
 
@@ -45,169 +46,150 @@ class Upload(NamedTuple):
     path: Path
 
 
+@dataclass(frozen=True)
+class UploadRequest:
+    files: abc.Mapping[str, Upload]
+    mapping: Mapping
+    limits: Limits
+    scratch: Path
+
+
 def read_graph(
     files: abc.Mapping[str, Upload],
     mapping: Mapping,
     limits: Limits,
     scratch: Path,
     base: Graph | None = None,
-    progress: Progress = no_progress,
-) -> tuple[Graph, Plain]:
-    """The graph, and how each file was read. docs/inputs.md lists the keys of the second."""
-    _check_request(files, mapping, base)
-    numbering = Numbering()
-    read: Plain = {}
+) -> tuple[Graph, UploadRead]:
+    """`read_parts` for a graph that is not stored."""
+    request = UploadRequest(files, mapping, limits, scratch)
+    parts, read = read_parts(request, Parts.of(base) if base else Parts())
+    return parts.graph(), read
+
+
+def read_parts(
+    request: UploadRequest, base: Parts, progress: Progress = no_progress
+) -> tuple[Parts, UploadRead]:
+    """The base, which may be empty, with the files added and then cut to `since` and `until`."""
+    addition, read = read_addition(request, base, progress)
+    since, until = parse_span(
+        request.mapping.since, request.mapping.until, addition.header.time_unit
+    )
+    progress(0.75, "building the graph")
+    parts = extend(base, addition)
+    if read.edges:
+        negative_pairs = parts.header.totals.negative_pairs
+        read = replace(read, edges=replace(read.edges, negative_pairs=negative_pairs))
+    if since is None and until is None:
+        return parts, read
+    span = cut_parts(parts, since, until)
+    if not span.header.totals.transfers:
+        raise InvalidInputError("No transfer is at or after `since`, and before `until`.")
+    return span, replace(read, span=SpanRead.of(parts, span))
+
+
+def read_addition(
+    request: UploadRequest, base: Parts, progress: Progress = no_progress, is_whole: bool = True
+) -> tuple[Addition, UploadRead]:
+    """`is_whole` is false where more accounts are known than the base has, as in a monitor."""
+    _check_request(request, base)
+    files, numbering = request.files, Numbering(base)
+    mappings = rules.mappings_by_role(request.mapping, files, base.header)
 
     def table_of(role: Role, done: float) -> Table:
         progress(done, f"reading {role}")
         name = files[role].name.encode(errors="replace").decode() or role
-        source = Source(name, role, limits, scratch)
-        return open_table(source, files[role].path, _hints(role, mapping, numbering))
+        source = Source(name, role, request.limits, request.scratch)
+        return open_table(source, files[role].path, _hints(role, mappings[role], numbering))
 
-    directed = base.directed if base else mapping.directed is not False
-    if base:
-        old_ids = pl.Series(base.ids.tolist(), dtype=pl.String)
-        old_numbers = numbering.add(Source("The base graph", "edges", limits, scratch), old_ids)
-    flagged = None
+    edges = labels = accounts = None
+    header = base.header
     if "edges" in files:
         table = table_of("edges", 0)
-        directed = _direction(table, mapping, base)
-        edges = read_edges(
-            table,
-            mapping if "labels" not in files else mapping.model_copy(update={"positive": None}),
-            numbering,
-            base.time_unit if base else None,
-            lambda share: progress(0.6 * share, "reading edges"),
-        )
-        if not edges.read.rows and not base:
-            raise table.source.error("the file has no rows of data.")
-        if edges.read.one_ended_rows:
-            raise table.source.error("a row has only one end. Fill in the other.")
-        read["edges"] = asdict(edges.read)
-        amount = None if edges.amount is None else np.nan_to_num(edges.amount, copy=False)
-        rows = Rows(
-            edges.source,
-            edges.target,
-            amount,
-            edges.count,
-            edges.time,
-            edges.time_unit,
-            edges.flags,
-        )
-        del edges, amount
-        if rows.flags is not None:
-            flagged = rows.source, rows.target, rows.flags
-        if base:
-            rows = append_rows(table.source, Rows.of(base, old_numbers), base.weighted, rows)
-    elif base:
-        rows = Rows.of(base, old_numbers)
+        source = table.source
+        header = replace(header, directed=rules.direction(table, request.mapping, base))
+        with ThreadPoolExecutor(1) as background:
+            digest = background.submit(_digest_of_edges, files)
+            edges = read_edges(
+                table,
+                mappings["edges"],
+                numbering,
+                header.time_unit,
+                lambda share: progress(0.6 * share, "reading edges"),
+            )
+        if not edges.read.rows and not base.transfers:
+            raise source.error("the file has no rows of data.")
+        if edges.read.rows:
+            mappings["edges"] = edges.mapping
+        else:
+            del mappings["edges"]
     connected = numbering.count
 
-    label_name = None
+    telling_columns = []
     if "labels" in files:
         table = table_of("labels", 0.6)
-        label_rows, label_values, read["labels"] = labels.read_labels(table, mapping, numbering)
+        unit = edges.time_unit if edges and not base.transfers else header.time_unit
+        labels = label_file.LabelFile(table, mappings["labels"], numbering, unit)
         same_file = "features" in files and cmp(files["features"].path, files["labels"].path, False)
-        if table.has_header or same_file:
-            label_name = read["labels"]["columns"].get("label")
+        telling_columns = labels.telling_columns if table.has_header or same_file else []
     if "features" in files:
         table = table_of("features", 0.65)
-        features, read["features"] = read_features(table, mapping, numbering, label_name, base)
+        accounts = features.FeatureFile(
+            table, mappings["features"], numbering, telling_columns, base.accounts
+        )
 
-    progress(0.75, "building the graph")
-    ids, places = numbering.finish()
-    graph = _build(ids, places, rows, directed, mapping, read)
-    if base:
-        graph = _with_node_data(graph, base, places[old_numbers])
-    in_graph = np.zeros(len(ids), bool)
-    in_graph[places[:connected]] = True
-    if "features" in files:
-        columns = [features.values, features.time] if features.time_unit else [features.values]
-        nodes, counts = features.rows.place(ids, places, in_graph, *columns)
-        graph = with_features(features.rows.table.source, graph, features, nodes)
-        read["features"] |= counts
-    if flagged:
-        labels.label_ends(graph.labels, places[flagged[0]], places[flagged[1]], flagged[2])
-    if "labels" in files:
-        nodes, counts = label_rows.place(ids, places, in_graph, label_values)
-        graph.labels[nodes] = label_values
-        read["labels"] |= counts
-    if mapping.unlisted == "negative":
-        graph.labels[graph.labels == UNLABELLED] = 0
-    return graph, read
+    numbered = numbering.finish(edges.source, edges.target) if edges else numbering.finish()
+    if files:
+        table.source.check("max_nodes", len(numbered), "nodes, with those of the other files")
+    in_graph = np.arange(len(numbered)) < (base.node_count if is_whole else len(numbered))
+    in_graph[numbered.places[:connected]] = True
+    addition, read = Addition(header, numbered.new), UploadRead()
+    if edges:
+        transfers, header, edges_read = new_transfers(
+            source, replace(base, header=header), edges, numbered.places, digest.result()
+        )
+        addition, read = replace(addition, transfers=transfers), replace(read, edges=edges_read)
+    if accounts:
+        rows, features_read = accounts.finish(numbered, in_graph)
+        addition, read = replace(addition, accounts=rows), replace(read, features=features_read)
+    if labels:
+        log, labels_read = labels.finish(numbered, in_graph)
+        addition, read = replace(addition, labels=log), replace(read, labels=labels_read)
+    addition = replace(addition, header=header)
+    return replace(
+        addition, header=rules.with_rules(base, addition, request.mapping, mappings)
+    ), read
 
 
-def _check_request(files: abc.Mapping[str, Upload], mapping: Mapping, base: Graph | None) -> None:
-    if base is None and "edges" not in files:
+def _check_request(request: UploadRequest, base: Parts) -> None:
+    if not base.transfers and "edges" not in request.files:
         raise InvalidInputError("Upload an `edges` file, or name a `base` graph.")
     for role, options in _COLUMN_OPTIONS.items():
-        for option in options if role not in files else ():
-            if getattr(mapping, option) not in (None, "none"):
+        for option in options if role not in request.files else ():
+            if getattr(request.mapping, option) not in (None, "none"):
                 raise InvalidInputError(f"`{option}` is set, but there is no `{role}` file.")
-    if base and mapping.directed not in (None, base.directed):
-        kind = "directed" if base.directed else "undirected"
+    if base.transfers and request.mapping.directed not in (None, base.header.directed):
+        kind = "directed" if base.header.directed else "undirected"
         raise InvalidInputError(f"The base graph is {kind}. Leave out `directed`.")
+
+
+def _digest_of_edges(files: abc.Mapping[str, Upload]) -> str:
+    digests = []
+    for upload in (upload for part, upload in files.items() if part.startswith("edges")):
+        with upload.path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return "".join(sorted(digests))
 
 
 def _hints(role: Role, mapping: Mapping, numbering: Numbering) -> Hints:
     mapped = (getattr(mapping, option) or "" for option in _COLUMN_OPTIONS[role])
     keys = {names.key(part) for wanted in mapped for part in (wanted, *wanted.split("+"))}
     keys -= {"", "none", *filter(str.isdecimal, keys)}
-    node_ids = cache(numbering.ids)
     return Hints(
         header=getattr(mapping, f"{role}_header"),
         sheet=getattr(mapping, f"{role}_sheet"),
         column_keys=_HEADER_KEYS[role] | keys,
         is_node=lambda text: (
-            role != "edges" and text.encode(errors="replace").decode() in node_ids()
+            role != "edges" and numbering.count_known([text.encode(errors="replace").decode()]) > 0
         ),
-    )
-
-
-def _direction(table: Table, mapping: Mapping, base: Graph | None) -> bool:
-    wanted = base.directed if base else mapping.directed
-    if wanted and table.directed is False:
-        way_out = "The base graph is directed." if base else "Leave out `directed`."
-        raise table.source.error(f"the file says that its edges have no direction. {way_out}")
-    return table.directed is not False if wanted is None else wanted
-
-
-def _build(
-    ids: NodeIds, places: Nodes, rows: Rows, directed: bool, mapping: Mapping, read: Plain
-) -> Graph:
-    rows.source, rows.target = places[rows.source], places[rows.target]
-    if "edges" in read:
-        read["edges"]["negative_pairs"] = 0
-        if mapping.negatives == "net" and rows.amount is not None:
-            rows.amount, below_zero = net_amounts(rows.source, rows.target, rows.amount, directed)
-            read["edges"]["negative_pairs"] = below_zero
-    # Handed over one by one, so that each column is freed as soon as it is sorted.
-    return build_graph(
-        ids,
-        rows.pop("source"),
-        rows.pop("target"),
-        rows.pop("amount"),
-        rows.pop("time"),
-        rows.pop("count"),
-        directed=directed,
-        time_unit=rows.time_unit or "steps",
-    )
-
-
-def _with_node_data(graph: Graph, base: Graph, nodes: Nodes) -> Graph:
-    """The base graph's features, labels and node times, at its nodes' new numbers."""
-    features = np.full((graph.node_count, len(base.feature_names)), np.nan)
-    features[nodes] = base.features
-    graph.labels[nodes] = base.labels
-    time = graph.node_time
-    if base.node_time_unit:
-        time = np.full(graph.node_count, np.nan)
-        time[nodes] = base.node_time
-    return replace(
-        graph,
-        features=features,
-        feature_names=list(base.feature_names),
-        categories=dict(base.categories),
-        node_time=time,
-        node_time_unit=base.node_time_unit,
     )

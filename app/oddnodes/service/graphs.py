@@ -3,21 +3,30 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
+from oddnodes.core.graph.accounts import feature_names, listed_accounts
 from oddnodes.core.graph.index import UNLABELLED, Graph
+from oddnodes.core.graph.parts import Parts
 from oddnodes.core.types import Plain, Progress
 from oddnodes.errors import InvalidInputError
+from oddnodes.ingest.graph.report import UploadRead
 from oddnodes.ingest.mapping import Mapping
-from oddnodes.service import resources
+from oddnodes.service import bases, resources
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Download, Outcome, Service
+from oddnodes.service.descriptions.graphs import Summary
 from oddnodes.service.kinds import new_id
 from oddnodes.service.specs import GraphSpec
 from oddnodes.store.files import sha256
+from oddnodes.store.graphs import StoredParts
 from oddnodes.store.resources import Resource
+
+if TYPE_CHECKING:
+    from oddnodes.ingest.upload import UploadRequest
 
 FILE_PARTS = ("edges", "features", "labels")
 
@@ -61,36 +70,49 @@ def create(call: Call, spec: GraphSpec, delivery: Delivery) -> Resource:
         asked = request | {"files": contents}
 
     def plan() -> resources.Plan:
-        base = [resources.get_ready(service, "graphs", spec.base)] if spec.base else []
+        base = [bases.base_resource(service, spec.base)] if spec.base else []
         return resources.Plan(request, base)
 
     return resources.create(call, "graphs", asked, plan, delivery.graph_id)
 
 
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome:
-    from oddnodes.ingest.upload import Upload, read_graph
+    from polars.exceptions import PolarsError
 
-    request = resource.request
-    folder = service.store.incoming.folder(resource.id)
-    files = {part: Upload(name, folder / part) for part, name in request["files"].items()}
+    from oddnodes.ingest.upload import read_parts
+
+    reference, mapping = resource.request["base"], Mapping(**resource.request["mapping"])
+    base = bases.base_resource(service, reference) if reference else None
+    stored = bases.parts_of(service, base) if base else StoredParts.none()
+    with delivered(service, resource.id, resource.request["files"], mapping) as request:
+        try:
+            parts, read = read_parts(request, stored.parts, progress)
+        except (PolarsError, FileNotFoundError):
+            if base:  # its transfers are scanned unchecked, since checking would take longer
+                service.store.graphs.verify(base)
+            raise
+    files = service.store.graphs.write(resource, parts, stored)
+    return Outcome(_summarise(parts, read), files)
+
+
+@contextmanager
+def delivered(
+    service: Service, job_id: str, file_names: dict[str, str], mapping: Mapping
+) -> Iterator["UploadRequest"]:
+    """The files that were received for a job, with room to unpack them."""
+    from oddnodes.ingest.upload import Upload, UploadRequest
+
+    folder = service.store.incoming.folder(job_id)
+    files = {part: Upload(name, folder / part) for part, name in file_names.items()}
     for left_by_a_crash in folder.glob("scratch-*"):
         shutil.rmtree(left_by_a_crash, ignore_errors=True)
     with TemporaryDirectory(prefix="scratch-", dir=folder) as scratch:
-        graph, read = read_graph(
-            files,
-            Mapping(**request["mapping"]),
-            service.settings,
-            Path(scratch),
-            load(service, request["base"]) if request["base"] else None,
-            progress,
-        )
-        digest = service.store.files.write(resource, graph.to_plain())
-    return Outcome(_summarise(graph) | {"read": read}, {"graph": digest})
+        yield UploadRequest(files, mapping, service.settings, Path(scratch))
 
 
 def load(service: Service, graph_id: str) -> Graph:
-    resource = resources.get_ready(service, "graphs", graph_id)
-    return Graph.from_plain(service.store.load(resource, "graph"))
+    """With a `derived` of its own, so that the cache does not keep what the caller adds."""
+    return replace(service.store.graphs.load(resources.get_ready(service, "graphs", graph_id)))
 
 
 @use_case(audited=False)
@@ -120,23 +142,29 @@ def statistics(service: Service, graph_id: str) -> Plain:
     store, resource = service.store, resources.get_ready(service, "graphs", graph_id)
     return store.cache.get(
         (resource.id, "statistics"),
-        [store.files.path(resource, "graph")],
+        store.graphs.paths(resource),
         lambda: graph_statistics(load(service, graph_id)),
     )
 
 
-def _summarise(graph: Graph) -> Plain:
-    return {
-        "nodes": graph.node_count,
-        "edges": graph.pair_count,
-        "transactions": len(graph.amount),
-        "total_weight": float(graph.weight.sum()),
-        "self_loops": int((graph.source == graph.target).sum()),
-        "features": len(graph.feature_names),
-        "feature_names": graph.feature_names,
-        "labelled": int((graph.labels != UNLABELLED).sum()),
-        "positives": int((graph.labels == 1).sum()),
-        "directed": graph.directed,
-        "weighted": graph.weighted,
-        "time_unit": graph.time_unit,
-    }
+def _summarise(parts: Parts, read: UploadRead) -> Summary:
+    header, labels, names = parts.header, parts.label_values(), feature_names(parts.accounts)
+    unlisted = ~listed_accounts(parts.accounts, parts.node_count)
+    return Summary(
+        nodes=parts.node_count,
+        edges=header.totals.pairs,
+        transactions=header.totals.transfers,
+        total_weight=header.totals.weight,
+        self_loops=header.totals.self_loops,
+        features=len(names),
+        feature_names=names,
+        labelled=int((labels != UNLABELLED).sum()),
+        positives=int((labels == 1).sum()),
+        external_nodes=int(unlisted.sum()) if header.unlisted_external else None,
+        directed=header.directed,
+        weighted=header.totals.weighted,
+        time_unit=header.time_unit,
+        label_delay=header.label_delay,
+        read=read.by_file(),
+        span=read.span,
+    )

@@ -7,7 +7,7 @@ from oddnodes.core.patch.overlay import NewEdge, Overlay
 from oddnodes.core.reasons.codes import rests_on_labels
 from oddnodes.core.types import Plain
 from oddnodes.errors import ConflictError, InvalidInputError, NotFoundError, StorageError
-from oddnodes.service import models, resources, score_tables
+from oddnodes.service import graphs, models, resources, score_tables
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Service
 from oddnodes.service.specs import EdgeSpec, ScoreSpec
@@ -77,7 +77,7 @@ def live_model(service: Service, model: Resource) -> tuple["LiveModel", Graph]:
         from oddnodes.core.model.live import LiveModel
 
         # Read past the cache, which would count the file twice.
-        graph = Graph.from_plain(store.files.read(stored_graph, "graph"))
+        graph = graphs.load(service, stored_graph.id)
         return LiveModel(models.load(service, model), graph), graph
 
     paths = [store.files.path(model, "state"), store.files.path(stored_graph, "graph")]

@@ -21,7 +21,7 @@ class _Entry:
 
 
 class Cache:
-    """The least recently used entries go first. An entry weighs as much as its files."""
+    """The least recently used entries go first. By default one weighs as much as its files."""
 
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
@@ -40,7 +40,13 @@ class Cache:
             self._entries.move_to_end(key)
             return self._entries[key].value
 
-    def get(self, key: Hashable, paths: list[Path], load: Callable[[], Value]) -> Value:
+    def get(
+        self,
+        key: Hashable,
+        paths: list[Path],
+        load: Callable[[], Value],
+        weigh: Callable[[Value], int] | None = None,
+    ) -> Value:
         with self._lock:
             entry = self._entries.setdefault(key, _Entry(paths))
             self._entries.move_to_end(key)
@@ -48,6 +54,7 @@ class Cache:
             if entry.value is None:
                 entry.value = load()
                 entry.size = sum(path.stat().st_size for path in paths if path.exists())
+                entry.size = weigh(entry.value) if weigh else entry.size
                 self._shrink()
             return entry.value
 

@@ -8,9 +8,11 @@ from oddnodes.store.audit import Audit
 from oddnodes.store.cache import Cache
 from oddnodes.store.database import Database
 from oddnodes.store.files import Files
+from oddnodes.store.graphs import Graphs
 from oddnodes.store.incoming import Incoming
 from oddnodes.store.keys import Keys
 from oddnodes.store.names import Names
+from oddnodes.store.part_users import PartUsers
 from oddnodes.store.resources import Kind, Resource, Resources
 from oddnodes.store.trials import Trials
 
@@ -24,15 +26,16 @@ class Store:
         self.trials = Trials(self.database)
         self.keys = Keys(self.database)
         self.audit = Audit(self.database)
-        self.files = Files(settings)
+        self.files = Files(settings, PartUsers(self.database))
         self.incoming = Incoming(settings.data_dir / "incoming", self.resources.is_unfinished)
         self.cache = Cache(settings.cache_bytes)
+        self.graphs = Graphs(self.files, self.cache)
         # Held while a process sets up what several share, such as the schema.
         self.setup_lock = FileLock(settings.data_dir / "setup.lock")
 
     def load(self, resource: Resource, part: str) -> Plain:
         return self.cache.get(
-            (resource.id, part),
+            resource.files[part],
             [self.files.path(resource, part)],
             lambda: self.files.read(resource, part),
         )

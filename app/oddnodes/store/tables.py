@@ -48,6 +48,14 @@ discards = sa.Table(
     sa.Column("kind", sa.String, nullable=False),
 )
 
+# The shared files of graphs. A row outlives its resource, until that has been tidied away.
+part_users = sa.Table(
+    "part_users",
+    metadata,
+    sa.Column("resource_id", sa.String, primary_key=True),
+    sa.Column("name", sa.String, primary_key=True, index=True),
+)
+
 names = sa.Table(
     "names",
     metadata,

@@ -127,22 +127,3 @@ class Graph:
         parts = {part.name: getattr(self, part.name) for part in fields(self) if part.init}
         del parts["transfers"], parts["row_transfer"], parts["one_ended"], parts["label_log"]
         return parts | {"ids": {"text": self.ids.text, "start": self.ids.start}}
-
-    @classmethod
-    def from_plain(cls, parts: Plain) -> "Graph":
-        """Format 1 kept only the index, so its order stands for the order of arrival."""
-        rows = np.diff(parts["row_start"])
-        transfers = Transfers(
-            np.repeat(parts["source"], rows),
-            np.repeat(parts["target"], rows),
-            parts["amount"] if parts["weighted"] else np.empty(0),
-            parts["time"],
-            parts["row_count"],
-        )
-        parts = parts | {"ids": NodeIds(**parts["ids"])}
-        return cls(
-            **parts,
-            transfers=transfers,
-            row_transfer=np.arange(len(transfers), dtype=np.int32),
-            one_ended=np.empty(0, np.int32),
-        )

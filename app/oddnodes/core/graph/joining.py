@@ -1,5 +1,7 @@
 """Sets of node ids: matched, joined and cut."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from oddnodes.core.compiled import kernel
@@ -52,6 +54,18 @@ def merge_ids(first: NodeIds, second: NodeIds) -> tuple[NodeIds, Nodes, Nodes]:
     start = np.append(0, np.cumsum(np.insert(np.diff(first.start), before, lengths)))
     first_places += np.cumsum(np.bincount(before, minlength=len(first) + 1), dtype=np.int32)[:-1]
     return NodeIds(text, start), first_places, before + np.arange(len(second), dtype=np.int32)
+
+
+def merge_all(sets: Sequence[NodeIds]) -> tuple[NodeIds, Nodes]:
+    """The union of sets that share no id, and the place in it of each of their nodes in turn."""
+    if len(sets) == 1:
+        return sets[0], np.arange(len(sets[0]), dtype=np.int32)
+    # Halves of equal size, so that one large set among many small ones is copied once.
+    sizes = np.cumsum([len(ids) for ids in sets[:-1]])
+    half = int(sizes.searchsorted(sizes[-1] / 2)) + 1
+    (first, in_first), (second, in_second) = merge_all(sets[:half]), merge_all(sets[half:])
+    union, first_places, second_places = merge_ids(first, second)
+    return union, np.concatenate([first_places[in_first], second_places[in_second]])
 
 
 def select_ids(ids: NodeIds, wanted: Array) -> NodeIds:

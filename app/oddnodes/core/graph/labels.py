@@ -54,6 +54,11 @@ class LabelLog:
         from_flags[self.node] = self.from_flags
         return from_flags
 
+    def count_undated(self, node_count: int) -> int:
+        """Labels that neither a date nor a flagged transfer places in time."""
+        is_stated = (self.values(node_count) != UNLABELLED) & ~self.are_from_flags(node_count)
+        return int((is_stated & np.isnan(self.times(node_count))).sum())
+
     def known_by(
         self, until: float, transfers: Transfers, is_known: Array, node_count: int
     ) -> "LabelLog":

@@ -1,9 +1,10 @@
 """Transfers as they were uploaded. A graph's sorted arrays are an index derived from them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -160,3 +161,43 @@ class Transfers:
         """With each end's number replaced by its entry in `places`."""
         source, target = renumbered(self.source, places), renumbered(self.target, places)
         return replace(self, source=source, target=target)
+
+
+def join_transfers(parts: Sequence[Transfers]) -> Transfers:
+    """One part after the other. Where a part lacks a column, it has blanks."""
+    parts = [part for part in parts if len(part)] or parts[:1]
+    if len(parts) == 1:
+        return parts[0]
+    first = np.cumsum([0, *map(len, parts)])
+    rows = [slice(*ends) for ends in pairwise(first)]
+
+    def joined(columns: list[Array], blank: Callable[[int], Array | float]) -> Array:
+        if not any(map(len, columns)):
+            return columns[0]
+        whole = np.empty(first[-1], columns[0].dtype)
+        for place, column in enumerate(columns):
+            whole[rows[place]] = column if len(column) else blank(place)
+        return whole
+
+    pieces: dict[str, list[tuple[Nodes | slice, Category]]] = {}
+    for part, span in zip(parts, rows, strict=True):
+        for attribute in part.attributes:
+            pieces.setdefault(attribute.name, []).append((span, attribute))
+    lengths = joined([np.diff(part.ids.start) for part in parts], lambda _: 0)
+    return Transfers(
+        np.concatenate([part.source for part in parts]),
+        np.concatenate([part.target for part in parts]),
+        joined([part.amount for part in parts], lambda place: parts[place].counts()),
+        joined([part.time for part in parts], lambda _: np.nan),
+        joined([part.count for part in parts], lambda _: 1),
+        joined([part.flag for part in parts], lambda _: NO_VALUE),
+        tuple(Category.laid_over(first[-1], each) for each in pieces.values()),
+        TransferIds(
+            np.concatenate([part.ids.text for part in parts]),
+            np.append(0, np.cumsum(lengths)) if len(lengths) else lengths,
+            joined(
+                [part.ids.serial for part in parts],
+                lambda place: np.arange(first[place], first[place + 1]) + 1,
+            ),
+        ),
+    )

@@ -1,12 +1,13 @@
 """Feature cells to numbers. A column's first values show what it holds."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from oddnodes.core.graph.index import Graph
-from oddnodes.core.types import Floats, Plain
+from oddnodes.core.graph.accounts import AccountRows
+from oddnodes.core.types import Floats
 from oddnodes.ingest.columns import names
 from oddnodes.ingest.growing import Growing
 from oddnodes.ingest.mapping import Mapping
@@ -27,22 +28,39 @@ def as_categories(text: pl.Series) -> tuple[list[str], Floats]:
 
 class FeatureColumns:
     def __init__(
-        self, table: Table, columns: list[int], mapping: Mapping, base: Graph | None
+        self,
+        table: Table,
+        columns: list[int],
+        texts: list[int],
+        mapping: Mapping,
+        base: Sequence[AccountRows],
     ) -> None:
+        """The columns `texts` hold categories, whatever they look like."""
         self._table, self._columns, self._date_order = table, columns, mapping.date_order
         self._numbers = NumberReader(table, columns, mapping.decimal)
         self._values = Growing(table.expected_rows, np.float64, len(columns))
         self._texts: dict[int, list[pl.Series]] = {}
         self._dates: dict[int, TimeReader] = {}
-        wanted = filter(str.strip, (mapping.text_features or "").split(","))
+        text_names = {name for part in base for name in part.categories}
         self._kinds: dict[int, Kind] = {
-            column: "text" for name in wanted for column in table.find("text_features", name)
+            column: "text"
+            for column in columns
+            if column in texts or table.label(column) in text_names
         }
-        self._never_text: set[str] = set()
-        if base:
-            self._kinds |= {c: "text" for c in columns if table.label(c) in base.categories}
-            filled = np.flatnonzero(~np.isnan(base.features).all(axis=0))
-            self._never_text = {base.feature_names[c] for c in filled}.difference(base.categories)
+        self._never_text = {
+            part.names[place]
+            for part in base
+            for place in np.flatnonzero(~np.isnan(part.values).all(axis=0))
+        } - text_names
+        self.infinite_values = 0
+
+    @property
+    def decimal(self) -> str | None:
+        return self._numbers.decimal
+
+    @property
+    def dates(self) -> list[str]:
+        return self._table.labels(sorted(self._dates))
 
     def add(self, block: pl.DataFrame) -> None:
         part = np.full((len(self._columns), len(block)), np.nan)
@@ -60,11 +78,12 @@ class FeatureColumns:
                 self._texts.setdefault(place, []).append(as_text(cells).str.normalize("NFC"))
         self._values.extend(part.T)
 
-    def finish(self) -> tuple[Floats, dict[str, list[str]], Plain]:
-        """Rows by columns, the categories of the text columns, and how the cells were read."""
+    def finish(self) -> tuple[Floats, dict[str, list[str]]]:
+        """Rows by columns, and the categories of the text columns."""
         values = self._values.take()
         is_infinite = np.isinf(values)
         values[is_infinite] = np.nan
+        self.infinite_values = int(is_infinite.sum())
         categories = {}
         for place, pieces in sorted(self._texts.items()):
             text = pl.concat(pieces)  # from the first block that had a value
@@ -72,15 +91,7 @@ class FeatureColumns:
             if name in self._never_text:
                 raise self._table.source.error(f"{name!r} holds numbers in the base graph.")
             categories[name], values[-len(text) :, place] = as_categories(text)
-        about = {
-            "features": len(self._columns),
-            "text_columns": list(categories),
-            "date_columns": self._table.labels(sorted(self._dates)),
-            "decimal": self._numbers.decimal,
-            "missing_values": int(np.isnan(values).sum()),
-            "infinite_values": int(is_infinite.sum()),
-        }
-        return values, categories, about
+        return values, categories
 
     def _find_kind(self, column: int, cells: pl.Series) -> Kind | None:
         is_numeric = holds_numbers(cells)

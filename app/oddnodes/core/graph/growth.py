@@ -1,0 +1,102 @@
+"""New parts from old ones: with more said, or cut to a span of time."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oddnodes.core.graph.accounts import AccountRows, listed_accounts
+from oddnodes.core.graph.ids import NodeIds
+from oddnodes.core.graph.joining import select_ids
+from oddnodes.core.graph.labels import UNLABELLED, LabelLog, label_ends
+from oddnodes.core.graph.parts import Header, Parts, TransferPart
+from oddnodes.core.graph.spans import cut_transfers, flag_delay
+from oddnodes.core.graph.totals import totals_of, totals_with
+from oddnodes.core.graph.transfers import Transfers
+
+
+@dataclass(frozen=True, eq=False)
+class Addition:
+    """What one upload says, in the account numbers of its base."""
+
+    header: Header
+    ids: NodeIds  # of the accounts that the base lacks
+    transfers: Transfers | None = None
+    accounts: AccountRows | None = None
+    labels: LabelLog | None = None
+
+
+def extend(base: Parts, new: Addition) -> Parts:
+    """All of the base's parts, as they are, and then the new ones."""
+    parts = replace(base, header=new.header)
+    if len(new.ids):
+        parts = replace(parts, ids=(*base.ids, new.ids), index=None)
+    if new.accounts:
+        parts = replace(parts, accounts=(*base.accounts, new.accounts))
+    if new.transfers:
+        parts = with_flag_labels(_with_transfers(parts, base, new.transfers), new.transfers)
+    return replace(parts, labels=(*parts.labels, new.labels)) if new.labels else parts
+
+
+def with_flag_labels(parts: Parts, transfers: Transfers) -> Parts:
+    """A flag makes an account illicit, whatever it was; a clean transfer clears nobody."""
+    if not len(transfers.flag):
+        return parts
+    old = parts.label_log().values(parts.node_count)
+    new = label_ends(transfers, np.ones(len(transfers), bool), parts.node_count)
+    new[(old == 1) | ((old != UNLABELLED) & (new != 1))] = UNLABELLED
+    log = LabelLog.of_flags(new)
+    labels = (*parts.labels, log) if len(log) else parts.labels
+    return replace(parts, header=replace(parts.header, has_flags=True), labels=labels)
+
+
+def cut_parts(parts: Parts, since: float | None, until: float | None) -> Parts:
+    """`spans.cut` as one new part, less the accounts of which nothing is left."""
+    header, nodes = parts.header, parts.node_count
+    delay = flag_delay(header.label_delay, header.time_unit)
+    transfers, log = cut_transfers(
+        parts.all_transfers(), parts.label_log(), nodes, since, until, delay
+    )
+    stays = np.append(listed_accounts(parts.accounts, nodes), False)  # the last takes NO_NODE
+    stays[transfers.source] = stays[transfers.target] = True
+    # A suspect may come back, so its label is kept. An idle account's clean flags say nothing.
+    stays[log.node[(log.value == 1) | ((log.value == 0) & ~log.from_flags)]] = True
+    stays, (ids, places) = stays[:-1], parts.sorted_ids
+    stays_sorted = np.zeros(nodes, bool)
+    stays_sorted[places] = stays
+    places = (np.cumsum(stays_sorted, dtype=np.int32) - 1)[places]
+    log, serials = log.select(stays[log.node]), transfers.ids.serial
+    sent_files = tuple(
+        sent
+        for sent in header.sent_files
+        if np.ptp(serials.searchsorted([sent.first_serial, sent.first_serial + sent.rows]))
+    )
+    return indexed(
+        Parts(
+            replace(header, sent_files=sent_files),
+            (select_ids(ids, stays_sorted),),
+            (TransferPart.of(transfers.renumbered(places)),),
+            tuple(replace(part, node=places[part.node]) for part in parts.accounts),
+            (replace(log, node=places[log.node]),),
+        )
+    )
+
+
+def indexed(parts: Parts) -> Parts:
+    """With the index built, and the totals taken from it."""
+    index, header = parts.build_index(), parts.header
+    totals = totals_of(index.transfers, header.directed, header.netted, index)
+    return replace(parts, header=replace(header, totals=totals), index=lambda: index)
+
+
+def _with_transfers(parts: Parts, base: Parts, transfers: Transfers) -> Parts:
+    header = parts.header
+    last_serial = header.last_serial + len(transfers)
+    if header.last_serial > header.totals.transfers:
+        serial = np.arange(header.last_serial, last_serial) + 1
+        transfers = replace(transfers, ids=replace(transfers.ids, serial=serial))
+    header = replace(header, last_serial=last_serial)
+    parts = replace(parts, transfers=(*base.transfers, TransferPart.of(transfers)), index=None)
+    if not base.transfers:
+        return indexed(replace(parts, header=header))
+    totals = totals_with(base, transfers, header.netted)
+    return replace(parts, header=replace(header, totals=totals))

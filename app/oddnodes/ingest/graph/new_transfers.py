@@ -1,0 +1,111 @@
+"""An edge file's rows as the next transfers of a graph."""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+
+from oddnodes.core.graph.parts import Header, Parts, SentFile
+from oddnodes.core.graph.tables import as_transfer_ids
+from oddnodes.core.graph.transfers import TransferIds, Transfers
+from oddnodes.core.types import Nodes
+from oddnodes.ingest.edges import Edges
+from oddnodes.ingest.graph.repeats import find_repeats
+from oddnodes.ingest.graph.rules import sole_currency
+from oddnodes.ingest.mapping import Mapping
+from oddnodes.ingest.report import EdgesRead
+from oddnodes.ingest.source import Source, quoted
+
+_TIMES = {None: "no times", "seconds": "dates", "steps": "step numbers for times"}
+# These choose among a file's rows, so one file may rightly be sent once for each choice.
+_ROW_CHOICES = {"edges_sheet", "where"}
+
+
+def new_transfers(
+    source: Source, base: Parts, edges: Edges, places: Nodes, digest: str
+) -> tuple[Transfers, Header, EdgesRead]:
+    """The transfers that the base lacks, and its header once they are added."""
+    columns = (edges.amount, edges.time, edges.count)
+    amount, time, count = (np.empty(0) if column is None else column for column in columns)
+    flag = np.empty(0, np.int8) if edges.flags is None else edges.flags
+    transfers = Transfers(edges.source, edges.target, amount, time, count, flag, edges.attributes)
+    transfers, read = transfers.renumbered(places), edges.read
+    if not len(transfers):
+        return transfers, base.header, read
+    if base.transfers:
+        _check_fit(source, base.header, transfers, edges)
+
+    has_made_ids = True
+    if edges.ids is not None and edges.ids.count():
+        with_ids = replace(transfers, ids=as_transfer_ids(edges.ids))
+        repeats = find_repeats(source, base, with_ids, edges.ids, edges.ids_are_named)
+        read = replace(read, repeated_transfers=len(repeats.rows))
+        if repeats.has_legs:
+            read = _without_id_column(read)
+        else:
+            transfers, has_made_ids = with_ids, edges.ids.has_nulls()
+        if len(repeats.rows):
+            transfers = transfers.select(~np.isin(np.arange(len(transfers)), repeats.rows))
+            transfers = replace(transfers, ids=TransferIds(transfers.ids.text, transfers.ids.start))
+
+    header = base.header
+    choices = edges.mapping.model_dump_json(include=_ROW_CHOICES, exclude_none=True)
+    digest = hashlib.sha256((digest + choices).encode()).hexdigest()
+    sent = SentFile(digest, header.last_serial + 1, len(transfers), has_made_ids)
+    _refuse_second_sending(source, header, sent)
+    source.check_rows(header.totals.transfers + len(transfers))
+    header = replace(
+        header,
+        time_unit=edges.time_unit,
+        has_amounts=header.has_amounts or (not base.transfers and len(amount) > 0),
+        netted=header.netted or edges.mapping.negatives == "net",
+        currency=header.currency or _sole_currency(edges),
+        sent_files=(*header.sent_files, sent) if sent.rows else header.sent_files,
+    )
+    return transfers, header, read
+
+
+def _without_id_column(read: EdgesRead) -> EdgesRead:
+    columns = dict(read.columns)
+    ignored = [*read.ignored_columns, columns.pop("transfer_id")]
+    return replace(read, transfer_id_ignored=True, columns=columns, ignored_columns=ignored)
+
+
+def _refuse_second_sending(source: Source, header: Header, sent: SentFile) -> None:
+    for earlier in header.sent_files:
+        if earlier.digest == sent.digest and (earlier.has_made_ids or sent.has_made_ids):
+            raise source.error(
+                "the base graph already holds this file, and its transfers would count twice. "
+                "With a `transfer_id` column, files may overlap or be sent again."
+            )
+
+
+def _check_fit(source: Source, base: Header, transfers: Transfers, edges: Edges) -> None:
+    if edges.time_unit != base.time_unit:
+        way_out = "a matching column" if base.time_unit else "none"
+        raise source.error(
+            f"the file has {_TIMES[edges.time_unit]}, but the base graph has "
+            f"{_TIMES[base.time_unit]}. Set `time` to {way_out}."
+        )
+    if base.totals.weighted and edges.amount is None:
+        raise source.error("the base graph has amounts, but the file has none. Set `weight`.")
+    if not base.has_amounts and not np.array_equal(transfers.amounts(), transfers.counts()):
+        raise source.error(
+            "the file has amounts, but the base graph has none. Set `weight` to none."
+        )
+    if base.currency is None:
+        return
+    currency, rate = _sole_currency(edges), _rates(edges.mapping).get(base.currency, 1)
+    if currency not in (None, base.currency) or rate != 1:
+        raise source.error(
+            f"the base graph's amounts are in {quoted(base.currency)}, and these would not be. Set "
+            f"`rates` to a JSON map from each currency to its worth in {quoted(base.currency)}."
+        )
+
+
+def _rates(mapping: Mapping) -> dict[str, float]:
+    return {code.strip().upper(): rate for code, rate in (mapping.rates or {}).items()}
+
+
+def _sole_currency(edges: Edges) -> str | None:
+    return sole_currency(edges.mapping, edges.read.columns, edges.read.currencies)

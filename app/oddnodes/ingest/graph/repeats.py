@@ -1,0 +1,96 @@
+"""Transfers that come twice under one id, in a file or in the file and its base."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from oddnodes.core.graph.labels import UNLABELLED
+from oddnodes.core.graph.parts import Parts
+from oddnodes.core.graph.tables import ATTRIBUTE, to_table
+from oddnodes.core.graph.transfers import Transfers
+from oddnodes.core.types import Array
+from oddnodes.errors import InvalidInputError
+from oddnodes.ingest.source import Source, quoted
+
+_ROW = "row"
+_EARLIER = " earlier"
+_DEFAULTS = {"amount": None, "time": None, "count": 1.0, "flag": UNLABELLED}
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    rows: Array  # those that say again what an earlier row said
+    has_legs: bool = False  # one id covers several transfers, so the column holds no ids
+
+
+def find_repeats(
+    source: Source, base: Parts, transfers: Transfers, ids: pl.Series, are_named: bool
+) -> Repeats:
+    earlier = _with_ids(base, ids)
+    rows = np.union1d(_hashed_alike(ids), ids.is_in(earlier["id"].implode()).arg_true())
+    if not len(rows):
+        return Repeats(rows)
+    new = _content(pl.DataFrame(to_table(transfers).take(rows))).with_columns(row=rows)
+    firsts = new.unique("id", keep="first", maintain_order=True)
+    if conflict := _first_conflict(new, firsts):
+        # Ids that the base knows are ids indeed, and ignoring them would count money twice.
+        if not are_named and not len(earlier):
+            return Repeats(rows[:0], has_legs=True)
+        raise _refusal(source, *conflict, "comes twice")
+    if conflict := _first_conflict(firsts, earlier):
+        raise _refusal(source, *conflict, "is in the base graph")
+    kept = firsts.join(earlier, on="id", how="anti")[_ROW].to_numpy()
+    return Repeats(np.setdiff1d(rows, kept, assume_unique=True))
+
+
+def _with_ids(base: Parts, ids: pl.Series) -> pl.DataFrame:
+    scans = [part.scan() for part in base.transfers]
+    found = pl.collect_all(
+        scan.filter(pl.col("id").is_in(ids.drop_nulls().implode()))
+        for scan in scans
+        if "id" in scan.collect_schema()
+    )
+    return pl.concat([pl.DataFrame(schema={"id": str}), *map(_content, found)], how="diagonal")
+
+
+def _hashed_alike(ids: pl.Series) -> Array:
+    """The rows whose id may come twice. Sorting hashes is far quicker than grouping texts."""
+    hashes, is_given = ids.hash().to_numpy(), ids.is_not_null().to_numpy()
+    rising = hashes[is_given]
+    rising.sort()
+    twice = rising[1:][rising[1:] == rising[:-1]]
+    return np.flatnonzero(np.isin(hashes, twice) & is_given) if len(twice) else np.empty(0, int)
+
+
+def _content(rows: pl.DataFrame) -> pl.DataFrame:
+    kinds = {"flag": pl.Int8}
+    lacking = {
+        name: pl.lit(value, kinds.get(name, pl.Float64))
+        for name, value in _DEFAULTS.items()
+        if name not in rows.columns
+    }
+    rows = rows.with_columns(pl.selectors.starts_with(ATTRIBUTE).cast(pl.String), **lacking)
+    return rows.drop("serial", strict=False)
+
+
+def _first_conflict(new: pl.DataFrame, earlier: pl.DataFrame) -> tuple[str, str] | None:
+    """An id, and the field in which its two rows differ."""
+    both = new.join(earlier, on="id", suffix=_EARLIER, maintain_order="left")
+    for name in (name for name in new.columns if name + _EARLIER in both.columns and name != _ROW):
+        now, then = both[name], both[name + _EARLIER]
+        # A column that only one of them has is no difference, but no flag may get lost.
+        differs = (now != then).fill_null(False)
+        if name == "flag":
+            differs &= (now == 1) | ((now == 0) & (then == 1))
+        if differs.any():
+            return both["id"].filter(differs)[0], name.removeprefix(ATTRIBUTE)
+    return None
+
+
+def _refusal(source: Source, transfer_id: str, field: str, where: str) -> InvalidInputError:
+    return source.error(
+        f"the transfer {quoted(transfer_id)} {where}, with another {quoted(field)}. Correct it, or "
+        "set `transfer_id` to another column, or to none if the column does not tell transfers "
+        "apart."
+    )
