@@ -52,10 +52,12 @@ def rounded(value: float, digits: int = 2) -> float:
 def percent(share: float) -> str:
     """Never 100% for less than all.
 
-    >>> percent(1 / 3), percent(0.99996), percent(1.0)
-    ('33.3%', '99.9%', '100%')
+    >>> percent(1 / 3), percent(0.99996), percent(1.0), percent(1e-13)
+    ('33.3%', 'over 99.9%', '100%', 'under 0.01%')
     """
-    return f"{number(min(100 * share, 99.9) if share < 1 - 1e-12 else 100 * share)}%"
+    if 0 < share < 1e-4 or 0.9995 <= share < 1 - 1e-15:
+        return "under 0.01%" if share < 0.5 else "over 99.9%"
+    return f"{number(100 * share)}%"
 
 
 def counted(count: float, noun: str) -> str:

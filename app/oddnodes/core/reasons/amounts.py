@@ -44,7 +44,7 @@ def per_party(flow: Flow, account: Account) -> Finding | None:
 
 
 def total(flow: Flow, account: Account) -> Finding:
-    return Finding(flow.total, lambda: cite(f"in all {flow.told()}", flow))
+    return Finding(flow.total, lambda: cite(flow.told(lead="a total of "), flow))
 
 
 def mean(flow: Flow, account: Account) -> Finding | None:

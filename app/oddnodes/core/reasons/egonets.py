@@ -43,7 +43,7 @@ def egonet_of(account: Account, incident: bool) -> Egonet:
     network, one_way = account.network, incident and account.graph.directed
     parties = account.parties("out" if one_way else "all")
     members = distinct(np.append(parties, account.node))
-    group = f"it and its {counted(len(parties), 'payee' if one_way else 'counterparty')}"
+    group = f"itself and its {counted(len(parties), 'payee' if one_way else 'counterparty')}"
     if one_way:
         parts, place = [network.links(members, "out")], f"out of {group}"
     elif incident:

@@ -110,11 +110,11 @@ class Flow:
         rest = f" ({wording.number(unnamed)} with no {self.words.party} named)" if unnamed else ""
         return f"{self.words.preposition} {who}{rest}"
 
-    def told(self, by_name: bool = True) -> str:
+    def told(self, by_name: bool = True, lead: str = "") -> str:
         """Such as "received 6,771.74 from A on 3 March 2025"."""
         if not len(self):
             return f"{self.words.verb} nothing"
-        return f"{self.words.verb} {self.size()} {self.who(by_name)}{when(self)}"
+        return f"{self.words.verb} {lead}{self.size()} {self.who(by_name)}{when(self)}"
 
 
 def when(*flows: Flow) -> str:

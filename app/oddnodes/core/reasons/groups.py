@@ -42,7 +42,7 @@ class Group(NamedTuple):
     noun: str
     whole: bool
 
-    def named(self, present: int, owner: str = "its") -> str:
+    def named(self, present: int, left_out: int, owner: str = "its") -> str:
         """Such as "its 7 payees", or "12 of its 20 largest payers"."""
         whole = self.whole or self.noun == "account"
         group = counted(len(self.nodes), self.noun if whole else f"largest {self.noun}")
@@ -50,7 +50,8 @@ class Group(NamedTuple):
             group = f"{'the ' if self.whole else ''}{group} 2 steps away"
         else:
             group = f"{owner} {group}"
-        return group if present == len(self.nodes) else f"{present:,} of {group}"
+        group = group if present == len(self.nodes) else f"{present:,} of {group}"
+        return f"{group} (leaving out {left_out:,} very busy)" if left_out else group
 
 
 def group_of(account: Account, among: Among, everyone: bool) -> Group:
@@ -76,7 +77,7 @@ def around(among: Among, statistic: Statistic, code: str, base: Measure) -> Meas
         scene, group = account.scene, account.once(group_of, among, base.of_all is not None)
         if not len(group.nodes):
             return None if among.two_steps else absent(f"has no {plural(group.noun)}")
-        values, lower_bound, before_call = scene.figures(base, group.nodes)
+        values, lower_bound, left_out = scene.figures(base, group.nodes)
         nodes, values = group.nodes[~np.isnan(values)], values[~np.isnan(values)]
         if not len(nodes):
             return None
@@ -89,15 +90,17 @@ def around(among: Among, statistic: Statistic, code: str, base: Measure) -> Meas
             order = (-pull).argsort(kind="stable")
             order = order[pull[order] >= min(value if high else -value, pull.max())]
             told = _of_neighbour(account, among, base, nodes[order[:MOST_CITED]].tolist())
-            if len(group.nodes) == 1 or base.than:
+            if len(group.nodes) == 1 or (base.than and not left_out):
                 return told
-            members = group.named(len(nodes), "this account's")
+            members = group.named(len(nodes), left_out, "this account's")
+            if base.than:
+                return told._replace(text=f"{told.text}; that is among {members}")
             if statistic != "average" and not base.flag:
                 return told._replace(text=f"{told.text}; that is the {statistic} among {members}")
             figure = at_least(lower_bound) + base.shown(mean_of(values), account.graph.time_unit)
             return told._replace(text=f"{told.text}; {_average(base, members)} is {figure}")
 
-        return Finding(value, tell, benchmark, lower_bound, before_call)
+        return Finding(value, tell, benchmark, lower_bound)
 
     topic = f"around {'ties' if among.tied else among.side}"
     # Accounts further away, and searches from each of twenty, are slow to read and to follow.
@@ -121,11 +124,11 @@ def against(
 
 def neighbours(account: Account, base: Measure) -> Benchmark | None:
     group = account.once(group_of, Among(), base.of_all is not None)
-    values, lower_bound, before_call = account.scene.figures(base, group.nodes)
+    values, lower_bound, left_out = account.scene.figures(base, group.nodes)
     if not (present := int(np.count_nonzero(~np.isnan(values)))):
         return None
-    of = _average(base, group.named(present))
-    return Benchmark(mean_of(values), of, approximate=lower_bound or before_call)
+    of = _average(base, group.named(present, left_out))
+    return Benchmark(mean_of(values), of, approximate=lower_bound)
 
 
 def community(account: Account, base: Measure) -> Benchmark | None:

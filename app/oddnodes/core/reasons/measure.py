@@ -77,8 +77,6 @@ class Measure:
                 text = wording.duration(value, time_unit)
             case "date":
                 text = wording.date(value)
-            case "ratio":
-                text = f"{wording.number(value)} times"
             case noun:
                 text = wording.counted(value, noun)
         return f"about {text}" if approximate else text
@@ -90,7 +88,7 @@ def cite(text: str, *flows: Flow, accounts: Iterable[int] | None = None) -> Stat
         return Statement(text, [], [])
     flow = joined(*flows)
     named = flow.parties()[:MOST_CITED].tolist() if accounts is None else list(accounts)
-    return Statement(text, named, flow.number[most_telling(flow)].tolist())
+    return Statement(text, named, list(dict.fromkeys(flow.number[most_telling(flow)].tolist())))
 
 
 def absent(text: str, value: float = nan) -> Finding:

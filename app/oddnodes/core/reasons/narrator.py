@@ -154,7 +154,7 @@ class Narrator:
         if measure.local and transfers and network.pays_itself(node):
             text += ", leaving out transfers to itself"
         if finding.before_call:
-            text += ", leaving out this call's transfers at very busy accounts"
+            text += ", before this call"
         if measure.than and (departure := _departure(finding.value, benchmark.value)):
             text += f" ({measure.than[departure < 0]} than {benchmark.of})"
         elif not measure.than and isfinite(benchmark.value) and (finding.value or benchmark.value):

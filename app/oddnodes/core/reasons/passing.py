@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from oddnodes.core.features.timing import RELAY_TOLERANCE, WAVE
-from oddnodes.core.graph.wording import amount, number, percent
+from oddnodes.core.graph.wording import amount, percent
 from oddnodes.core.reasons.flow import MOST_CITED, Flow, most_telling, when
 from oddnodes.core.reasons.measure import (
     DULL,
@@ -127,9 +127,7 @@ def size_ratio(came: Flow, went: Flow, account: Account) -> Finding | None:
     def tell() -> Statement:
         received, sent = amount(average(receipt)), amount(average(payment))
         text = f"received {received} and sent {sent} in an average transfer{when(came, went)}"
-        return cite(
-            f"{text}, so payments are {number(payment / receipt)} times as large", came, went
-        )
+        return cite(text, came, went)
 
     return Finding(payment / receipt, tell)
 
@@ -240,10 +238,11 @@ def _measure(
 _share = partial(_measure, unit="share", risk=1)
 _wait = partial(_measure, unit="duration", risk=-1)
 _lag = partial(_measure, unit="duration", than=("later", "sooner"), clarity=DULL)
+_SIZES = "larger payments for its receipts", "smaller payments for its receipts"
 
 MEASURES = [
     _measure("sent_share", sent_share, "share", timed=False, one_sided=(0, 1)),
-    _measure("size_ratio", size_ratio, "ratio", timed=False),
+    _measure("size_ratio", size_ratio, "ratio", timed=False, than=_SIZES, clarity=DULL),
     _measure("matched_relays", relays, "time", one_sided=(0, 0), risk=1, clarity=VIVID),
     _share("matched_share", relayed_share, clarity=VIVID),
     _share("passed_through", passed_on, timed=False, one_sided=(0, 0)),

@@ -24,7 +24,9 @@ Result = TypeVar("Result")
 
 BUSY_ROWS = 5000  # an account with more is read once, not at every call
 BUSY_ROWS_PER_NEW_ROW = 10
+BUSY_NEIGHBOUR_ROWS = 500  # a scene in a hurry leaves out neighbours with more
 KEPT_FINDINGS = 20_000
+KEPT_ACCOUNTS = 2
 PEER_SAMPLE = 63
 
 
@@ -42,7 +44,7 @@ class Setting:
 class Figures(NamedTuple):
     values: Floats
     at_least: bool = False
-    before_call: bool = False
+    left_out: int = 0  # very busy accounts, whose values are NaN
 
 
 class Peers(NamedTuple):
@@ -64,6 +66,7 @@ class Archive:
         self._sampled = Scene(self, self.network)
         self.typical = cache(self._typical)
         self.busy_finding = lru_cache(KEPT_FINDINGS)(self._busy_finding)
+        self._busy_account = lru_cache(KEPT_ACCOUNTS)(self._stored_account)
         self.peers = lru_cache(KEPT_FINDINGS)(self._peers)
 
     @cached_property
@@ -89,17 +92,21 @@ class Archive:
         """Its sentence is made from a second reading, so that no transfers stay in memory."""
 
         def read() -> Any:
-            return measure.find(Account(Scene(self, self.network), node))
+            return measure.find(self._busy_account(node))
 
         finding = read()
         return finding and finding._replace(tell=cache(lambda: read().tell()))
+
+    def _stored_account(self, node: int) -> "Account":
+        return Account(Scene(self, self.network, hurried=True), node)
 
 
 class Scene:
     """Remembers the accounts that it has read."""
 
-    def __init__(self, archive: Archive, network: Network) -> None:
+    def __init__(self, archive: Archive, network: Network, hurried: bool = False) -> None:
         self.archive, self.network = archive, network
+        self._hurried = hurried or bool(network.overlay)
         self._accounts: dict[int, Account] = {}
 
     def account(self, node: int) -> "Account":
@@ -108,6 +115,7 @@ class Scene:
         return self._accounts[node]
 
     def find(self, measure: Measure, node: int) -> Finding | None:
+        """A very busy account's figure is the stored one, unless the call alone sets a record."""
         account = self.account(node)
         if measure.of_all or not account.busy:
             return measure.find(account)
@@ -123,12 +131,17 @@ class Scene:
     def figures(self, measure: Measure, nodes: Array) -> Figures:
         if measure.of_all:
             return Figures(measure.of_all(self.network, nodes))
-        findings = [self.find(measure, node) for node in nodes.tolist()]
-        return Figures(
-            np.array([finding.value if finding else nan for finding in findings], np.float64),
-            any(finding.at_least for finding in findings if finding),
-            any(finding.before_call for finding in findings if finding),
-        )
+        graph, busy = self.network.graph, np.zeros(len(nodes), bool)
+        stored = nodes < self.network.stored
+        limits = np.full(np.count_nonzero(stored), BUSY_NEIGHBOUR_ROWS)
+        busy[stored] = has_more_rows(graph, nodes[stored], limits)
+        values, lower_bound = np.full(len(nodes), nan), False
+        for place, (node, is_busy) in enumerate(zip(nodes.tolist(), busy.tolist(), strict=True)):
+            if is_busy and self._hurried:
+                continue
+            if finding := self.find(measure, node) if is_busy else measure.find(self.account(node)):
+                values[place], lower_bound = finding.value, lower_bound or finding.at_least
+        return Figures(values, lower_bound, int(busy.sum()) if self._hurried else 0)
 
     def sample(self, measure: Measure, nodes: Array, most: int) -> tuple[Floats, bool]:
         """The figures of `most` nodes at even steps, and whether they are less than the truth."""
