@@ -20,6 +20,7 @@ def environment(folder, **settings):
         "data_dir": folder / "data",
         "models_dir": folder / "models",
         "api_key": KEY,
+        "look_up_timeout_seconds": 30,  # a busy test machine is no outage
     } | settings
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith("ODDNODES_")

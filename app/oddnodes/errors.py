@@ -13,6 +13,10 @@ class LimitError(OddnodesError):
     """A stated limit is exceeded. The message names the setting that raises it."""
 
 
+class TooLargeError(LimitError):
+    """A request's body is past its limit."""
+
+
 class NotFoundError(OddnodesError):
     """No such resource."""
 
@@ -33,8 +37,19 @@ class BusyError(OddnodesError):
     """The queue is full; the same request may succeed later."""
 
 
+class OverloadedError(OddnodesError):
+    """This server has no room for the call just now."""
+
+
 class StorageError(OddnodesError):
-    """The database does not answer, or a stored file is missing or damaged."""
+    """What is stored cannot be used, as when a file is missing or damaged."""
+
+
+class UnavailableError(StorageError):
+    """The database does not answer, or takes no writes. That passes."""
+
+    def __init__(self, message: str = "The database is not available. Try again soon.") -> None:
+        super().__init__(message)
 
 
 class DiskFullError(StorageError):

@@ -2,9 +2,18 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, Field, PositiveInt, SecretStr, ValidationError
+from pydantic import (
+    BaseModel,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from oddnodes import machine
 from oddnodes.errors import InvalidInputError
 
 GIB = 2**30
@@ -18,7 +27,10 @@ class Limits(BaseModel):
     max_request_bytes: PositiveInt = 16 * 2**20
     max_trials: PositiveInt = 10_000
     max_queued_jobs: PositiveInt = 1000
-    max_job_memory_bytes: PositiveInt = 64 * GIB
+    max_downloads: PositiveInt = 4
+    max_job_memory_bytes: PositiveInt = Field(
+        default_factory=lambda: machine.memory_bytes() * 3 // 4
+    )
     max_job_seconds: PositiveInt = 6 * 3600
 
 
@@ -33,7 +45,22 @@ class Settings(BaseSettings, Limits):
     webhook_private_addresses: bool = False
     worker_id: str = Field("local", pattern=r"^[\w.-]{1,64}$")
     worker_processes: PositiveInt = 2
-    cache_bytes: PositiveInt = 16 * GIB
+    cache_bytes: PositiveInt = Field(default_factory=lambda: machine.memory_bytes() // 4)
+    keep_alive_seconds: PositiveInt = 75
+    stall_seconds: PositiveInt = 30
+    look_up_timeout_seconds: PositiveFloat = 0.8
+    database_timeout_seconds: PositiveFloat = 10
+
+    @field_validator("api_key", "database_url", mode="before")
+    @classmethod
+    def _without_surrounding_space(cls, value: object) -> object:
+        """Secrets that come from files tend to end in a newline."""
+        return (value.strip() or None) if isinstance(value, str) else value
+
+    @field_validator("root_path", mode="before")
+    @classmethod
+    def _without_final_slash(cls, path: str) -> str:
+        return path.rstrip("/")
 
 
 def read_settings() -> Settings:

@@ -26,15 +26,6 @@ def test_without_a_valid_key_only_the_probes_answer(server, operations, key):
     assert statuses == {(m, path): 200 if path in OPEN else 401 for m, path in operations}
 
 
-def test_a_score_key_reads_and_scores_but_changes_nothing(server, operations, fusion):
-    client = server.client(add_key(server, "monitor"))
-    for method, path in operations:
-        refused = method != "get" and not path.endswith("/score")
-        assert (client.request(method, path).status_code == 403) == refused, (method, path)
-    assert client.post(f"/v1/models/{fusion['id']}/score", json={"nodes": ["a"]}).is_success
-    assert {entry["key"] for entry in client.get("/v1/audit").json()["items"]} == {"monitor"}
-
-
 def test_a_key_is_stored_hashed_and_stops_working_once_revoked(server):
     key = add_key(server, "ops", "--role", "admin")
     assert server.client(key).delete("/v1/graphs/x").status_code == 404

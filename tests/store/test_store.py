@@ -9,6 +9,7 @@ from alembic.migration import MigrationContext
 from oddnodes.errors import StorageError
 from oddnodes.service.context import Service
 from oddnodes.settings import Settings
+from oddnodes.store import schema
 from oddnodes.store.cache import Cache
 from oddnodes.store.resources import Resource
 from oddnodes.store.tables import metadata
@@ -28,7 +29,7 @@ def test_a_database_of_a_later_release_is_refused(store):
     with store.database.engine.begin() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(StorageError, match="later release"):
-        store.database.migrate()
+        schema.migrate(store.database)
 
 
 def test_a_large_file_comes_back_mapped_as_plain_arrays(store):

@@ -39,15 +39,16 @@ def create_app(service: Service) -> FastAPI:
         description=_DESCRIPTION,
         openapi_tags=[{"name": tag} for tag in _TAGS],
         redoc_url=None,
+        root_path=service.settings.root_path,
+        redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # spans would hold URLs
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.api = ApiState(service)
     app.add_middleware(Gate, state=app.state.api)
-    add_handlers(app)
     # Routes are tried in order, so the scoring call comes first.
-    for routes in (
+    modules = (
         live,
         graphs,
         models,
@@ -58,8 +59,10 @@ def create_app(service: Service) -> FastAPI:
         jobs,
         pages,
         operations,
-    ):
-        app.include_router(routes.router)
+    )
+    for module in modules:
+        app.include_router(module.router)
+    add_handlers(app, [route for module in modules for route in module.router.routes])
     from_routes = app.openapi
     app.openapi = cache(lambda: add_keys_and_problems(from_routes()))  # type: ignore[method-assign]
     return app

@@ -1,7 +1,5 @@
 """The routes, and the waiting, that all collections share."""
 
-import asyncio
-import time
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -10,6 +8,7 @@ from oddnodes.api.answers import as_json
 from oddnodes.api.parameters import Api, Paging, Wait
 from oddnodes.api.problems import status_of
 from oddnodes.api.routing import Runner, new_router
+from oddnodes.errors import OverloadedError, UnavailableError
 from oddnodes.service import catalogue
 from oddnodes.service.context import Listing
 from oddnodes.service.descriptions.jobs import Job
@@ -25,25 +24,23 @@ def creating(kind: Kind) -> dict[str, Any]:
 
 
 async def answer_creation(api: Runner, resource: Resource, wait: float) -> Response:
-    made = await wait_for(api, resource.kind, resource.id, wait)
+    try:
+        made = await wait_for(api, resource.kind, resource.id, wait)
+    except (UnavailableError, OverloadedError):  # the job is accepted, so the caller needs its id
+        made = catalogue.describe_job(api.state.service, resource)
     if made.status == "failed" and (error := await api.run_brief(catalogue.error_of, made.id)):
         if status_of(error) == 422:  # the caller has the cause, and nothing is left behind
             await api.run(catalogue.withdraw, made.id)
         raise error
-    location = f"{api.state.service.settings.root_path}/v1/{made.kind}/{made.id}"
-    return as_json(made, 201 if made.status == "ready" else 202, {"Location": location})
+    location = {"Location": f"/v1/{made.kind}/{made.id}"}
+    return as_json(made, 201 if made.status == "ready" else 202, location)
 
 
 async def wait_for(api: Runner, kind: Kind | None, reference: str, wait: float) -> Job:
-    """The job may run on another machine, so the database is the only place to watch."""
     job = await api.run(catalogue.get, kind, reference)
     if job.status not in UNFINISHED or not wait:
         return job
-    started = time.monotonic()
-    while (waited := time.monotonic() - started) < wait:
-        await asyncio.sleep(min(0.005 + waited / 100, 0.25, wait - waited))
-        if not await api.run_brief(catalogue.is_unfinished, job.id):
-            break
+    await api.wait_for_job(job.id, wait)
     return await api.run(catalogue.get, kind, job.id)
 
 

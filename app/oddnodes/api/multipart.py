@@ -15,7 +15,7 @@ from oddnodes.errors import InvalidInputError
 from oddnodes.service.graphs import FILE_PARTS, Delivery
 from oddnodes.service.specs import GraphSpec
 
-_BYTES_PER_WRITE = 4 * 2**20
+_BYTES_PER_WRITE = 2**20
 _LONGEST_FILE_NAME = 200
 
 
@@ -61,7 +61,8 @@ def _text(raw: bytes | None) -> str:
 
 
 async def receive_form(request: Request, delivery: Delivery) -> GraphSpec:
-    content_type = request.headers.get("content-type", "")
+    media_type, separator, parameters = request.headers.get("content-type", "").partition(";")
+    content_type = media_type.lower() + separator + parameters
     if not content_type.startswith(("multipart/form-data", "application/x-www-form-urlencoded")):
         raise InvalidInputError("Send multipart/form-data, as in `curl -F edges=@transfers.csv`.")
     form = _Form(delivery)

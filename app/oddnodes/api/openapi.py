@@ -61,7 +61,7 @@ def add_keys_and_problems(document: Plain) -> Plain:
                     "content": content,
                 },
                 "5XX": {
-                    "description": "The disk, a file or the database failed.",
+                    "description": "The server is overloaded, or its disk or database failed.",
                     "content": content,
                 },
             }

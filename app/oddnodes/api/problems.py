@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -15,43 +15,59 @@ from oddnodes.core.detectors.registry import DETECTORS
 
 MEDIA_TYPE = "application/problem+json"
 
-_STATUS: dict[type[Exception], int] = {
-    errors.UnauthorizedError: 401,
-    errors.ForbiddenError: 403,
-    errors.NotFoundError: 404,
-    errors.ConflictError: 409,
-    errors.InvalidInputError: 422,
-    errors.LimitError: 422,
-    errors.BusyError: 429,
-    errors.StorageError: 503,
-    errors.DiskFullError: 507,
+
+class _Kind(NamedTuple):
+    status: int
+    name: str
+    retry_seconds: int | None = None
+
+
+_KINDS: dict[type, _Kind] = {
+    errors.UnauthorizedError: _Kind(401, "unauthorized"),
+    errors.ForbiddenError: _Kind(403, "forbidden"),
+    errors.NotFoundError: _Kind(404, "not-found"),
+    errors.ConflictError: _Kind(409, "conflict"),
+    errors.TooLargeError: _Kind(413, "too-large"),
+    errors.InvalidInputError: _Kind(422, "invalid-input"),
+    errors.LimitError: _Kind(422, "limit"),
+    errors.BusyError: _Kind(429, "queue-full", 5),
+    errors.OddnodesError: _Kind(500, "unexpected"),
+    errors.OverloadedError: _Kind(503, "overloaded", 2),
+    errors.UnavailableError: _Kind(503, "database-unavailable", 1),
+    errors.StorageError: _Kind(503, "damaged-storage"),
+    errors.DiskFullError: _Kind(507, "disk-full"),
 }
 _MOST_FAULTS_NAMED = 5
+_LONGEST_NAME_QUOTED, _LONGEST_EXPLANATION = 100, 1000
 
 
 class Problem(BaseModel):
-    type: str
+    type: str = Field(description="The kind of problem, such as `urn:oddnodes:overloaded`.")
     title: str
     status: int
     detail: str = Field(description="The cause, and the way out.")
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    title = HTTPStatus(status).phrase
-    body = Problem(type="about:blank", title=title, status=status, detail=detail)
-    return Response(json.dumps(dict(body)), status, headers, MEDIA_TYPE)
-
-
 def status_of(error: errors.OddnodesError) -> int:
-    return _STATUS.get(type(error), 500)
+    return _kind_of(error).status
 
 
-def problem_of(error: errors.OddnodesError, *, for_browser: bool = False) -> Response:
-    status = status_of(error)
-    # A Basic challenge makes a browser ask for the key, which suits pages but not the explorer.
-    challenge = 'Basic realm="oddnodes"' if for_browser else "Bearer"
-    headers = {401: {"WWW-Authenticate": challenge}, 429: {"Retry-After": "5"}}
-    return problem(status, str(error), headers.get(status))
+def problem_of(error: errors.OddnodesError, status: int | None = None) -> Response:
+    kind = _kind_of(error)
+    headers = {"Retry-After": str(kind.retry_seconds)} if kind.retry_seconds else {}
+    return _problem(status or kind.status, kind.name, str(error), headers)
+
+
+def _kind_of(error: errors.OddnodesError) -> _Kind:
+    return next(_KINDS[ancestor] for ancestor in type(error).__mro__ if ancestor in _KINDS)
+
+
+def _problem(status: int, name: str, detail: str, headers: Mapping[str, str] | None) -> Response:
+    title = HTTPStatus(status).phrase
+    body = Problem.model_construct(
+        type=f"urn:oddnodes:{name}", title=title, status=status, detail=detail
+    )
+    return Response(json.dumps(dict(body)), status, headers, MEDIA_TYPE)
 
 
 def describe_faults(faults: Sequence[Mapping[str, Any]]) -> str:
@@ -63,25 +79,33 @@ def describe_faults(faults: Sequence[Mapping[str, Any]]) -> str:
 def _explain(fault: Mapping[str, Any]) -> str:
     if fault["type"] == "extra_forbidden":
         return "no such field; /docs lists them"
-    return str(fault["msg"]).removeprefix("Value error, ")
+    return str(fault["msg"]).removeprefix("Value error, ")[:_LONGEST_EXPLANATION]
 
 
 def _place(steps: Sequence[str | int]) -> str:
     steps = steps[1:] if len(steps) > 1 and steps[0] in ("body", "query", "path") else steps
     steps = steps[1:] if len(steps) > 1 and steps[0] in DETECTORS else steps  # the union's tag
-    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
-    return place.removeprefix(".")
+    place = "".join(
+        f"[{step}]" if isinstance(step, int) else f".{step[:_LONGEST_NAME_QUOTED]}"
+        for step in steps
+    )
+    return place.removeprefix(".") or "body"
 
 
-def add_handlers(app: FastAPI) -> None:
+def add_handlers(app: FastAPI, routes: Sequence[Any]) -> None:
     @app.exception_handler(HTTPException)
     async def on_http_error(request: Request, error: HTTPException) -> Response:
-        return problem(error.status_code, error.detail, error.headers)
+        headers = error.headers
+        if error.status_code == 405:  # the router knows the methods of only one route for the path
+            path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+            matching = [route for route in routes if route.path_regex.match(path)]
+            methods = {method for route in matching for method in route.methods} or {"GET"}
+            headers = {
+                "Allow": ", ".join(sorted(methods | ({"HEAD"} if "GET" in methods else set())))
+            }
+        name = HTTPStatus(error.status_code).phrase.lower().replace(" ", "-")
+        return _problem(error.status_code, name, error.detail, headers)
 
     @app.exception_handler(RequestValidationError)
     async def on_invalid_request(request: Request, error: RequestValidationError) -> Response:
-        if isinstance(error.body, bytes):
-            return problem(422, "Send the body as JSON, with `Content-Type: application/json`.")
-        if (fault := error.errors()[0])["type"] == "json_invalid":
-            return problem(422, f"The body is not valid JSON, at character {fault['loc'][-1]}.")
-        return problem(422, describe_faults(error.errors()))
+        return problem_of(errors.InvalidInputError(describe_faults(error.errors())))

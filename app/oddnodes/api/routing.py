@@ -1,18 +1,25 @@
 """How a route reaches the service: only through use cases, each run where its cost belongs."""
 
+import re
 from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar
+from functools import cached_property, partial
+from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request, Response, params
+from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
-from starlette.concurrency import run_in_threadpool
+from pydantic import BaseModel, TypeAdapter
 
+from oddnodes.api.bodies import read_json
+from oddnodes.api.gate import READS, hold_until_answered
 from oddnodes.api.state import ApiState
+from oddnodes.api.waiting import unless_abandoned
 from oddnodes.service.access import Arguments, Call, Result, Role, UseCase
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
-READS = ("GET", "HEAD")
+# Users' text has its quotes escaped, so this matches only the pages' own links.
+_LINK_FROM_THE_ROOT = re.compile(rb'( (?:href|action)=")(?=/)')
 
 
 class Runner:
@@ -27,21 +34,42 @@ class Runner:
         self, use_case: UseCase[Arguments, Result], *args: Arguments.args, **kw: Arguments.kwargs
     ) -> Result:
         """Work of some milliseconds, and all that writes."""
-        return await run_in_threadpool(use_case, self._call(use_case), *args, **kw)
+        return await self.state.ordinary.run(partial(use_case, self._call(use_case), *args, **kw))
 
     async def run_brief(
         self, use_case: UseCase[Arguments, Result], *args: Arguments.args, **kw: Arguments.kwargs
     ) -> Result:
         """Work that reads a few rows, loads no file and writes only its audit entry."""
-        if not self.state.reads_are_local:
-            return await self.run(use_case, *args, **kw)
-        return await use_case.batched(self.state.audit, self._call(use_case), *args, **kw)
+        state = self.state
+        lane = None if state.reads_are_local else state.brief.run
+        return await use_case.batched(lane, state.audit, self._call(use_case), *args, **kw)
+
+    async def run_live(
+        self, use_case: UseCase[Arguments, Result], *args: Arguments.args, **kw: Arguments.kwargs
+    ) -> Result:
+        """A little computing that a payment waits for, and that writes only its audit entry."""
+        state = self.state
+        work = use_case.batched(state.live.run, state.audit, self._call(use_case), *args, **kw)
+        return await (unless_abandoned(self._request, work) if state.live.full else work)
 
     async def run_heavy(
         self, use_case: UseCase[Arguments, Result], *args: Arguments.args, **kw: Arguments.kwargs
     ) -> Result:
         """Work that grows with the data: statistics, pages, downloads and many reasons."""
-        return await run_in_threadpool(use_case, self._call(use_case), *args, **kw)
+        call = self._call(use_case)
+
+        async def work() -> Result:
+            if use_case.streams:
+                await hold_until_answered(self._request.scope, self.state.downloads)
+            return await self.state.heavy.run(partial(use_case, call, *args, **kw))
+
+        try:
+            return await unless_abandoned(self._request, work())
+        finally:
+            call.abandoned = True
+
+    async def wait_for_job(self, job_id: str, seconds: float) -> None:
+        await unless_abandoned(self._request, self.state.jobs.wait(job_id, seconds))
 
     def _call(self, use_case: UseCase[..., Any]) -> Call:
         caller = self._request.scope["caller"]
@@ -59,6 +87,18 @@ def open_to(role: Role) -> Callable[[Endpoint], Endpoint]:
     return mark
 
 
+class _ReadRequest(Request):
+    """Hands FastAPI a body that `read_json` has already read."""
+
+    content: Any
+
+    async def body(self) -> bytes:
+        return b"read"
+
+    async def json(self) -> Any:
+        return self.content
+
+
 class _Route(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -67,9 +107,48 @@ class _Route(APIRoute):
         async def handle_if_allowed(request: Request) -> Response:
             if request.method not in READS:
                 request.scope["caller"].require(role)
-            return await handle(request)
+            if self._json_body is None:
+                return _under_root_path(request, await handle(request))
+            body = await read_json(request, self._json_body)
+            if self._needs_no_solving:
+                given = {"request": request, self.dependant.body_params[0].name: body}
+                return await self.endpoint(**request.path_params, **given)
+            read = _ReadRequest(request.scope, request.receive)
+            read.content = body
+            return _under_root_path(request, await handle(read))
 
         return handle_if_allowed
+
+    @cached_property
+    def _json_body(self) -> TypeAdapter[BaseModel] | None:
+        if self.body_field is None or isinstance(self.body_field.field_info, params.Form):
+            return None
+        field = self.body_field.field_info
+        return TypeAdapter(Annotated[field.annotation, field])
+
+    @cached_property
+    def _needs_no_solving(self) -> bool:
+        """A scoring call takes the request, its path's text and a body, and skips the resolver."""
+        needs = self.dependant
+        return (
+            needs.request_param_name == "request"
+            and self.endpoint.__annotations__["return"] is Response
+            and not (needs.dependencies or needs.query_params or needs.header_params)
+            and all(
+                part.field_info.annotation is str and not part.field_info.metadata
+                for part in needs.path_params
+            )
+        )
+
+
+def _under_root_path(request: Request, response: Response) -> Response:
+    if root := request.scope.get("root_path"):
+        if response.headers.get("location", "").startswith("/"):
+            response.headers["location"] = root + response.headers["location"]
+        if isinstance(response, HTMLResponse):
+            response.body = _LINK_FROM_THE_ROOT.sub(rb"\g<1>" + root.encode(), response.body)
+            response.headers["content-length"] = str(len(response.body))
+    return response
 
 
 def new_router(tag: str, prefix: str = "", **options: Any) -> APIRouter:

@@ -1,13 +1,13 @@
 """What the routes of one server share."""
 
-from collections.abc import Callable
-from typing import Concatenate
+from functools import partial
 
-from starlette.concurrency import run_in_threadpool
-
+from oddnodes import machine
+from oddnodes.api.lanes import DatabaseLane, Lane, Places
 from oddnodes.api.metrics import Metrics
-from oddnodes.service import operations
-from oddnodes.service.access import Arguments, Result
+from oddnodes.api.waiting import JobWatcher
+from oddnodes.service import keys, operations
+from oddnodes.service.access import Caller
 from oddnodes.service.audit_writer import AuditWriter
 from oddnodes.service.context import Service
 
@@ -15,17 +15,25 @@ from oddnodes.service.context import Service
 class ApiState:
     def __init__(self, service: Service) -> None:
         self.service = service
-        self.audit = AuditWriter(service)
-        self.metrics = Metrics()
         self.reads_are_local = operations.reads_are_local(service)
+        cores, seconds = machine.cores(), service.settings.look_up_timeout_seconds
+        self.brief = DatabaseLane("look-ups", 8, 1024, seconds)
+        self.live = Lane("live calls", max(2, cores), 256)
+        self.ordinary = Lane("calls", 16, 1024)
+        self.heavy = Lane("heavy calls", max(2, cores // 2), 64)
+        self.downloads = Places("downloads", service.settings.max_downloads, 64)
+        self.large_bodies = Places("large requests", 2, 64)
+        self._probes = DatabaseLane("probes", 1, 16, seconds)
+        self.audit = AuditWriter(service, DatabaseLane("audit entries", 1, 1, seconds).run)
+        self.jobs = JobWatcher(lambda: self.brief.run(partial(operations.unfinished_jobs, service)))
+        self.metrics = Metrics([self.live, self.ordinary, self.heavy, self.downloads])
 
-    async def without_caller(
-        self,
-        function: Callable[Concatenate[Service, Arguments], Result],
-        *args: Arguments.args,
-        **kwargs: Arguments.kwargs,
-    ) -> Result:
-        """For the few rows that are read before anyone is known: a key's holder, and readiness."""
+    async def identify(self, key: str) -> Caller:
+        if caller := keys.configured_caller(self.service, key):
+            return caller
         if self.reads_are_local:
-            return function(self.service, *args, **kwargs)
-        return await run_in_threadpool(function, self.service, *args, **kwargs)
+            return keys.stored_caller(self.service, key)
+        return await self.brief.run(partial(keys.stored_caller, self.service, key))
+
+    async def check_readiness(self) -> None:
+        await self._probes.run(partial(operations.check_readiness, self.service))

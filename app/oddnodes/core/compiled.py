@@ -1,20 +1,52 @@
 """Compiled loops, and threads to run them on."""
 
+import hashlib
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
+
+from oddnodes import machine
 
 Result = TypeVar("Result")
 
-THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+THREADS = machine.cores()
+
+
+def _release() -> str:
+    """numba notices a change to a kernel's own file, but not to the kernels that it calls."""
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
+
+
+if numba.config.CACHE_DIR:  # such a folder may outlast an upgrade, and serve several users
+    numba.config.CACHE_DIR = str(Path(numba.config.CACHE_DIR, f"{_release()}-{os.getuid()}"))
+
+
+class _DispensableCache(FunctionCache):
+    """A file that is damaged or cannot be written only costs the time to compile again."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -23,7 +55,10 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     Kernels release the GIL instead of using numba's own thread pool, which compiles slowly and is
     unsafe in a server that calls it from several threads.
     """
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # this user can write to none of numba's folders
+        compiled._cache = _DispensableCache(function)
+    return compiled
 
 
 def in_chunks(

@@ -17,7 +17,7 @@ from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error
 from oddnodes.service.tasks import run_task, warm_up
 from oddnodes.settings import Settings
-from oddnodes.store.database import storage_errors
+from oddnodes.store.failures import storage_errors
 from oddnodes.store.store import Store
 
 _SECONDS_BETWEEN_CHECKS = 0.1

@@ -12,7 +12,7 @@ from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error
 from oddnodes.service.kinds import kind_of
 from oddnodes.settings import Settings
-from oddnodes.store.database import storage_errors
+from oddnodes.store.failures import storage_errors
 
 _ATTEMPTS = 3
 

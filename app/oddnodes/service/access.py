@@ -7,13 +7,14 @@ admins unless it names another role, and its answer is withheld unless it has be
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property, partial
 from typing import Concatenate, Generic, ParamSpec, TypeVar
 
-from oddnodes.errors import ForbiddenError
-from oddnodes.service.audit_writer import AuditWriter
-from oddnodes.service.context import Service
+from oddnodes.errors import ConflictError, ForbiddenError
+from oddnodes.service.audit_writer import AuditWriter, InThread
+from oddnodes.service.context import Service, Stream
 from oddnodes.store.audit import Entry
-from oddnodes.store.database import storage_errors
+from oddnodes.store.failures import storage_errors
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -58,6 +59,7 @@ class Call:
     service: Service
     caller: Caller
     idempotency_key: str | None = None
+    abandoned: bool = False  # set from another thread when nobody waits for the answer any more
     audited: bool = field(default=False, init=False)
     pending: list[Entry] = field(default_factory=list, init=False)
 
@@ -74,6 +76,11 @@ class Call:
         """This time nothing was changed, and no customer data is given out."""
         self.audited = True
 
+    def stop_if_abandoned(self) -> None:
+        """For long work to call between its steps."""
+        if self.abandoned:
+            raise ConflictError("The caller has left.")
+
 
 class UnauditedError(Exception):
     """A use case returned without an audit entry."""
@@ -85,6 +92,12 @@ class UseCase(Generic[Arguments, Result]):
     _audited: bool
     _function: Callable[Concatenate[Call, Arguments], Result]
 
+    @cached_property
+    def streams(self) -> bool:
+        """Whether its answer holds memory until the caller has read all of it."""
+        answer = self._function.__annotations__["return"]
+        return isinstance(answer, type) and issubclass(answer, Stream)
+
     def __call__(self, call: Call, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         with storage_errors():
             result = self._run(call, *args, **kwargs)
@@ -93,10 +106,16 @@ class UseCase(Generic[Arguments, Result]):
         return result
 
     async def batched(
-        self, writer: AuditWriter, call: Call, *args: Arguments.args, **kwargs: Arguments.kwargs
+        self,
+        in_thread: InThread | None,
+        writer: AuditWriter,
+        call: Call,
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
     ) -> Result:
-        """Run on the event loop, and commit the entries together with those of other calls."""
-        result = self._run(call, *args, **kwargs)
+        """Commit the entries together with those of other calls on this event loop."""
+        run = partial(self._run, call, *args, **kwargs)
+        result = await in_thread(run) if in_thread else run()
         if entries := _take_pending(call):
             await writer.record(entries)
         return result

@@ -26,11 +26,6 @@ def get(call: Call, kind: Kind | None, reference: str) -> Job:
 
 
 @use_case(Role.SCORE, audited=False)
-def is_unfinished(call: Call, job_id: str) -> bool:
-    return call.service.store.resources.is_unfinished(job_id)
-
-
-@use_case(Role.SCORE, audited=False)
 def error_of(call: Call, job_id: str) -> OddnodesError | None:
     return resources.error_of(_visible_job(call, job_id))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, Literal, Protocol, TypeVar
 
 from oddnodes.settings import Settings
+from oddnodes.store import schema
 from oddnodes.store.database import Transaction
 from oddnodes.store.store import Store
 
@@ -30,7 +31,7 @@ class Service:
     def open(cls, settings: Settings) -> "Service":
         store = Store(settings)
         with store.setup_lock:
-            store.database.migrate()
+            schema.migrate(store.database)
         store.sweep()
         return cls(settings, store)
 
@@ -49,8 +50,12 @@ class Listing(Generic[Item]):
     total: int
 
 
+class Stream:
+    """An answer that is made as it is sent."""
+
+
 @dataclass(frozen=True)
-class Download:
+class Download(Stream):
     name: str  # goes into a header, so it is never a caller's text
     format: FileFormat
     chunks: Iterator[bytes]

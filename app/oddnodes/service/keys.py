@@ -45,10 +45,14 @@ def ensure_key_file(service: Service, name: str, role: Role) -> Path:
     return path
 
 
-def identify(service: Service, key: str) -> Caller:
+def configured_caller(service: Service, key: str) -> Caller | None:
     configured = service.settings.api_key
     if configured and hmac.compare_digest(key.encode(), configured.get_secret_value().encode()):
         return Caller("(ODDNODES_API_KEY)", Role.ADMIN)
+    return None
+
+
+def stored_caller(service: Service, key: str) -> Caller:
     if holder := service.store.keys.holder(_digest(key)):
         return Caller(holder[0], Role(holder[1]))
     raise UnauthorizedError("This API key is unknown or revoked.")

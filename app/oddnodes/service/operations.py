@@ -1,10 +1,11 @@
 """What an operator asks: the audit trail, readiness and load."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from typing import get_args
 
 from oddnodes.service.access import Call, Role, use_case
-from oddnodes.service.context import Listing, Service
+from oddnodes.service.context import Service, Stream
 from oddnodes.store.audit import RecordedEntry
 from oddnodes.store.resources import Status
 
@@ -15,19 +16,32 @@ class Load:
     cache_bytes: int
 
 
-@use_case(Role.SCORE, audited=False)
-def audit_trail(
-    call: Call,
-    offset: int,
-    limit: int,
-    key: str | None,
-    action: str | None,
-    resource_id: str | None,
-) -> Listing[RecordedEntry]:
-    """Only an admin sees the entries of other keys."""
-    key = key if call.caller.has(Role.ADMIN) else call.caller.name
-    audit = call.service.store.audit
-    return Listing(*audit.page(offset, limit, key=key, action=action, resource_id=resource_id))
+@dataclass(frozen=True)
+class AuditQuery:
+    key: str | None
+    action: str | None
+    resource_id: str | None
+    before: int | None
+    offset: int
+    limit: int
+
+
+@dataclass(frozen=True)
+class AuditPage(Stream):
+    batches: Iterator[list[tuple[RecordedEntry, str]]]  # each entry with its detail as JSON
+    total: int
+
+
+@use_case(Role.SCORE)
+def audit_trail(call: Call, query: AuditQuery) -> AuditPage:
+    """Only an admin sees the entries of other keys. Entries name accounts, so this is audited."""
+    if not call.caller.has(Role.ADMIN):
+        query = replace(query, key=call.caller.name)
+    if query.limit:
+        call.audit("read_audit", "audit", query)
+    else:
+        call.skip_audit()
+    return AuditPage(*call.service.store.audit.page(**asdict(query)))
 
 
 @use_case(Role.SCORE, audited=False)
@@ -38,7 +52,11 @@ def load(call: Call) -> Load:
 
 
 def check_readiness(service: Service) -> None:
-    service.store.resources.count("running")
+    service.store.database.check_writable()
+
+
+def unfinished_jobs(service: Service) -> set[str]:
+    return service.store.resources.unfinished()
 
 
 def keep_house(service: Service) -> None:

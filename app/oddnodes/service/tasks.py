@@ -8,7 +8,7 @@ from oddnodes.core.types import Progress, no_progress
 from oddnodes.errors import ConflictError
 from oddnodes.service import comparisons, experiments, graphs, models, resources, scorings
 from oddnodes.service.context import Outcome, Service
-from oddnodes.store.database import storage_errors
+from oddnodes.store.failures import storage_errors
 from oddnodes.store.resources import Kind, Resource
 
 # Each runs one task of a job. Only the task that ends the job gives an outcome.

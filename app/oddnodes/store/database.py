@@ -1,10 +1,9 @@
 """The connection to SQLite or Postgres, and what differs between them."""
 
-import errno
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,13 +12,11 @@ import sqlalchemy as sa
 from pydantic_core import from_json, to_json
 from sqlalchemy.dialects import postgresql, sqlite
 
-from oddnodes.errors import DiskFullError, StorageError
+from oddnodes.errors import InvalidInputError
 from oddnodes.settings import Settings
+from oddnodes.store.tables import discards
 
 Transaction = sa.Connection
-
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_DISK_FULL = "The disk is full. Free some space, or delete graphs and models, and try again."
 
 
 class Page(NamedTuple):
@@ -29,41 +26,65 @@ class Page(NamedTuple):
 
 class Database:
     def __init__(self, settings: Settings) -> None:
-        default = sa.URL.create("sqlite", database=str(settings.data_dir.resolve() / "oddnodes.db"))
-        url = sa.make_url(settings.database_url or default)
-        self.embedded = url.get_backend_name() == "sqlite"
-        if not self.embedded:
-            url = url.set(drivername="postgresql+psycopg")
-        self.url = url.render_as_string(hide_password=False)
-        self.engine = sa.create_engine(
-            url,
+        self._seconds = settings.database_timeout_seconds
+        self._url = _parse_url(settings)
+        self.embedded = self._url.get_backend_name() == "sqlite"
+        self.url = self._url.render_as_string(hide_password=False)
+        self.engine = self._create_engine(self._seconds)
+        self._reading = threading.Lock()
+
+    @property
+    def name(self) -> str:
+        """For messages, so without the password."""
+        url = self._url
+        return f"The database {url.database}" + (f" on {url.host}" if url.host else "")
+
+    @property
+    def file(self) -> Path | None:
+        return Path(self._url.database or "") if self.embedded else None
+
+    @cached_property
+    def unhurried(self) -> sa.Engine:
+        """For statements that grow with the data, which have no time limit."""
+        return self.engine if self.embedded else self._create_engine(None)
+
+    def patient_engine(self, stopping: threading.Event) -> sa.Engine:
+        """Its connections wait for the end of an outage, and are made as soon as it is over."""
+        return self._create_engine(self._seconds, stopping)
+
+    def check_writable(self) -> None:
+        self.change(sa.delete(discards).where(sa.false()))
+
+    def _create_engine(
+        self, seconds: float | None, retry_until: threading.Event | None = None
+    ) -> sa.Engine:
+        engine = sa.create_engine(
+            self._url,
             hide_parameters=True,  # they hold node ids, which must stay out of logs
             pool_size=10,
-            max_overflow=-1 if self.embedded else 10,
+            max_overflow=-1 if self.embedded else 20,
+            pool_timeout=self._seconds,
             pool_pre_ping=not self.embedded,
-            json_serializer=lambda value: to_json(value, inf_nan_mode="null").decode(),
+            json_serializer=as_json_text,
             json_deserializer=from_json,
         )
-        self._reading = threading.Lock()
         if self.embedded:
-            sa.event.listen(self.engine, "connect", _configure_sqlite)
+            sa.event.listen(engine, "connect", self._configure_sqlite)
+        else:
+            from oddnodes.store import postgres
 
-    def migrate(self) -> None:
-        from alembic import command, config, util
+            postgres.supervise(engine, seconds, retry_until)
+        return engine
 
-        options = config.Config()
-        folder = Path(__file__).with_name("migrations")
-        options.set_main_option("script_location", str(folder).replace("%", "%%"))
-        with self.engine.begin() as connection:
-            if self.embedded:
-                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-                # The driver starts no transaction for DDL, so a crash would leave half a schema.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            options.attributes["connection"] = connection
-            try:
-                command.upgrade(options, "head")
-            except util.CommandError as error:
-                raise StorageError(f"The database is from a later release: {error}") from error
+    def _configure_sqlite(self, connection: sqlite3.Connection, _: object) -> None:
+        connection.isolation_level = "IMMEDIATE"
+        for pragma in (
+            f"busy_timeout={self._seconds * 1000:.0f}",
+            "foreign_keys=ON",
+            "synchronous=NORMAL",
+            "secure_delete=ON",
+        ):
+            connection.execute(f"PRAGMA {pragma}")
 
     def rows(self, query: sa.Executable, **parameters: Any) -> list[Any]:
         with self.engine.connect() as connection:
@@ -91,9 +112,16 @@ class Database:
 
     @cached_property
     def _reader(self) -> Any:
+        return self.sqlite_connection("busy_timeout=50")  # a writer never holds it up
+
+    def sqlite_connection(self, *pragmas: str) -> Any:
+        """One of the driver's own, outside the pool."""
         connection = self.engine.raw_connection()
         connection.detach()
-        return connection.dbapi_connection
+        driver: Any = connection.dbapi_connection
+        for pragma in pragmas:
+            driver.execute(f"PRAGMA {pragma}")
+        return driver
 
     def page(self, query: sa.Select[Any], offset: int, limit: int) -> Page:
         count = sa.select(sa.func.count()).select_from(query.order_by(None).subquery())
@@ -112,28 +140,17 @@ class Database:
         return sqlite.insert(table) if self.embedded else postgresql.insert(table)
 
 
-def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.isolation_level = "IMMEDIATE"
-    for pragma in (
-        "busy_timeout=30000",
-        "foreign_keys=ON",
-        "synchronous=NORMAL",
-        "secure_delete=ON",
-    ):
-        connection.execute(f"PRAGMA {pragma}")
+def as_json_text(value: object) -> str:
+    return to_json(value, inf_nan_mode="null").decode()
 
 
-@contextmanager
-def storage_errors() -> Iterator[None]:
-    """Turn a full disk or a lost database into an error that the caller can act on."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno in _NO_ROOM:
-            raise DiskFullError(_DISK_FULL) from error
-        raise
-    except (sa.exc.OperationalError, sa.exc.TimeoutError) as error:
-        cause = error.__cause__
-        if getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
-            raise DiskFullError(_DISK_FULL) from error
-        raise StorageError("The database is not available. Try again later.") from error
+def _parse_url(settings: Settings) -> sa.URL:
+    if settings.database_url is None:
+        return sa.URL.create("sqlite", database=str(settings.data_dir.resolve() / "oddnodes.db"))
+    with suppress(sa.exc.ArgumentError, ValueError):
+        url = sa.make_url(settings.database_url)
+        if url.get_backend_name() in ("postgresql", "postgres"):
+            return url.set(drivername="postgresql+psycopg")
+        if url.get_backend_name() == "sqlite" and url.database:
+            return url
+    raise InvalidInputError("ODDNODES_DATABASE_URL: write it as postgresql://user@host/database.")

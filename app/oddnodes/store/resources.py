@@ -80,6 +80,10 @@ class Resources:
         row = self._database.row(sa.select(resources.c.status).filter_by(id=resource_id))
         return row is not None and row.status in UNFINISHED
 
+    def unfinished(self) -> set[str]:
+        query = sa.select(resources.c.id).where(resources.c.status.in_(UNFINISHED))
+        return {row.id for row in self._database.rows(query)}
+
     def page(self, offset: int, limit: int, **wanted: str | None) -> Page:
         filters = {column: value for column, value in wanted.items() if value is not None}
         query = sa.select(resources).filter_by(**filters).order_by(resources.c.created_at.desc())
@@ -117,7 +121,7 @@ class Resources:
     def delete(self, resource: Resource, entry: audit.Entry) -> None:
         """Drop the row, and note that its files are to go, in case we die before they do."""
         try:
-            with self._database.engine.begin() as transaction:
+            with self._database.unhurried.begin() as transaction:
                 if transaction.execute(sa.delete(resources).filter_by(id=resource.id)).rowcount:
                     transaction.execute(
                         sa.insert(discards).values(id=resource.id, kind=resource.kind)

@@ -30,7 +30,15 @@ async def score_nodes(request: Request, id: str, spec: Annotated[ScoreSpec, _EXA
     """Score nodes, in the order asked. `edges` and `features` count for this call alone."""
     api = Runner(request)
     answer = await api.run_brief(live.score_at_once, id, spec)
-    answer = answer or await api.run(live.score, id, spec)
+    answer = answer or await (api.run_heavy if _is_heavy(spec) else api.run_live)(
+        live.score, id, spec
+    )
     api.state.metrics.scored.inc(len(answer["scores"]))
     api.state.metrics.alerts.inc(sum(row["alert"] for row in answer["scores"]))
     return as_json(answer)
+
+
+def _is_heavy(spec: ScoreSpec) -> bool:
+    """Whether it computes far more than one payment needs."""
+    laid_over = len(spec.edges) + len(spec.features)
+    return laid_over > 100 or (len(spec.nodes) > 20 and (spec.explain or laid_over > 0))

@@ -1,26 +1,51 @@
-from fastapi import Request, Response
-from fastapi.responses import PlainTextResponse
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+from fastapi.responses import PlainTextResponse, StreamingResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from pydantic_core import to_json
 
 from oddnodes.api.answers import as_json
 from oddnodes.api.parameters import Api, Paging
+from oddnodes.api.problems import problem_of
 from oddnodes.api.routing import new_router
+from oddnodes.errors import DiskFullError, OverloadedError, StorageError
 from oddnodes.service import operations
 from oddnodes.service.context import Listing
 
 router = new_router("operations")
 
 
-@router.get("/v1/audit", response_model=Listing[operations.RecordedEntry])
+@dataclass(frozen=True)
+class AuditEntry(operations.RecordedEntry):
+    detail: dict[str, Any]
+
+
+@router.get("/v1/audit", response_model=Listing[AuditEntry])
 async def list_audit(
     api: Api,
     window: Paging,
     key: str | None = None,
     action: str | None = None,
     resource_id: str | None = None,
+    before: Annotated[int | None, Query(ge=0, le=2**53, description="Only lower ids.")] = None,
 ) -> Response:
     """Who did and scored what, newest first. Only an admin sees the calls of other keys."""
-    return as_json(await api.run_heavy(operations.audit_trail, *window, key, action, resource_id))
+    query = operations.AuditQuery(key, action, resource_id, before, *window)
+    page = await api.run_heavy(operations.audit_trail, query)
+    return StreamingResponse(_as_listing(page), media_type="application/json")
+
+
+def _as_listing(page: operations.AuditPage) -> Iterator[bytes]:
+    """Details go out as they were stored, since parsing one can take a hundred megabytes."""
+    yield b'{"items":['
+    for place, batch in enumerate(filter(None, page.batches)):
+        items = (b'%s,"detail":%s}' % (to_json(head)[:-1], text.encode()) for head, text in batch)
+        yield (b"," if place else b"") + b",".join(items)
+    yield b'],"total":%d}' % page.total
 
 
 @router.get("/health")
@@ -29,15 +54,20 @@ async def health() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/ready")
-async def ready(request: Request) -> dict[str, str]:
-    """The database answers too."""
-    await request.app.state.api.without_caller(operations.check_readiness)
-    return {"status": "ready"}
+@router.get("/ready", response_model=dict[str, str])
+async def ready(request: Request) -> Response:
+    """The database takes writes too, and the disk has room."""
+    try:
+        await request.app.state.api.check_readiness()
+    except DiskFullError as error:
+        return problem_of(error, status=503)
+    return as_json({"status": "ready"})
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
 async def metrics(api: Api) -> Response:
     """For Prometheus."""
-    text = api.state.metrics.exposition(await api.run(operations.load))
-    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    load = None
+    with suppress(StorageError, OverloadedError):
+        load = await api.run_brief(operations.load)
+    return Response(api.state.metrics.exposition(load), media_type=CONTENT_TYPE_PLAIN_0_0_4)
