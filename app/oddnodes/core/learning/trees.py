@@ -76,6 +76,12 @@ class Trees:
         _add_steps(rows, self.roots, self.links, self.numbers, found)
         return found
 
+    def reading(self, places: Array) -> "Trees":
+        """The same trees, for rows that hold column `c` at `places[c]`."""
+        links = self.links.copy()
+        links[:, COLUMN] = places[links[:, COLUMN]]
+        return replace(self, links=links)
+
     def rescaled(self, factor: float, offset: float) -> "Trees":
         """Trees that predict `factor` times these log-odds, plus `offset`."""
         numbers = self.numbers * np.array([1.0, factor])

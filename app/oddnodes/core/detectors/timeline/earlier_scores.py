@@ -1,0 +1,61 @@
+"""The second stage's columns: what the first stage made of earlier transfers at both ends."""
+
+import math
+
+import numpy as np
+
+from oddnodes.core.compiled import kernel
+from oddnodes.core.detectors.timeline.columns import SCORE_SPANS
+from oddnodes.core.detectors.timeline.flows import TINY
+from oddnodes.core.detectors.timeline.state import Record
+from oddnodes.core.types import Array, Floats, Nodes
+
+RATES = 1 / np.array(SCORE_SPANS, np.float32)
+MIDDLE = 1
+
+
+@kernel
+def recall_scores(
+    sources: Nodes, targets: Nodes, log_odds: Floats, trace: Array, scores: Array, rows: Array
+) -> None:
+    """Fill in each row's earlier scores, and then remember its own `log_odds`."""
+    for at in range(len(sources)):
+        row, payer, payee = rows[at], scores[sources[at] + 1], scores[targets[at] + 1]
+        _recall(row.source, payer, trace[at].now)
+        _recall(row.target, payee, trace[at].now)
+        row.first_score = log_odds[at]
+        if trace[at].relayed >= 0:
+            row.relayed_score = payer.receipts[trace[at].relayed]
+
+        score = 1 / (1 + math.exp(-log_odds[at]))
+        payee.receipts[trace[at].kept] = score
+        _remember(payer.sent, score, row.target)
+        _remember(payee.received, score, row.source)
+
+
+@kernel
+def _recall(out: Record, account: Record, now: float) -> None:
+    for span in range(len(RATES)):
+        kept = math.exp((account.last - now) * RATES[span])
+        _fade(out.sent, account.sent, span, kept)
+        _fade(out.received, account.received, span, kept)
+    account.last = now
+
+
+@kernel
+def _fade(out: Record, side: Record, span: int, kept: float) -> None:
+    if side.sums[span] * kept < TINY:
+        kept = np.float32(0)
+    out.score_sum[span] = side.sums[span] = side.sums[span] * kept
+    out.score_peak[span] = side.peaks[span] = side.peaks[span] * kept
+    if span == MIDDLE:
+        out.score_beyond = side.beyond = side.beyond * kept
+
+
+@kernel
+def _remember(side: Record, score: float, other_end: Record) -> None:
+    for span in range(len(RATES)):
+        side.sums[span] += score
+        side.peaks[span] = max(side.peaks[span], score)
+    beyond = max(other_end.sent.score_peak[MIDDLE], other_end.received.score_peak[MIDDLE])
+    side.beyond = max(side.beyond, math.sqrt(score * beyond))

@@ -1,0 +1,128 @@
+"""The forward test: fit on the earlier transfers and the labels known by then; judge the later."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from oddnodes.core.detectors.timeline.examples import Examples, supervision
+from oddnodes.core.detectors.timeline.feed import Feed
+from oddnodes.core.detectors.timeline.options import TimelineOptions
+from oddnodes.core.detectors.timeline.scoring import best_by_account, replay
+from oddnodes.core.detectors.timeline.thresholds import budget_threshold, structuring_floor
+from oddnodes.core.detectors.timeline.training import train
+from oddnodes.core.graph.index import UNLABELLED
+from oddnodes.core.learning.metrics import Metrics, all_metrics
+from oddnodes.core.types import Array, Floats
+from oddnodes.errors import InvalidInputError
+
+TEST_SHARE = 0.3
+PERIODS = 4
+MOST_TRANSFERS = 1_500_000  # the latest; a longer test would double the time of a large fit
+
+
+@dataclass(frozen=True)
+class Period:
+    """Times are in the graph's unit: those of its first and its last transfer."""
+
+    first: float
+    last: float
+    metrics: Metrics
+
+
+@dataclass(frozen=True)
+class ForwardTest:
+    """In each of the metrics, `nodes` counts whatever is judged, and alerts are the budget's."""
+
+    judged: Literal["transfers", "accounts"]
+    measured_on: str
+    test_from: float  # in the graph's unit
+    trained_on: int  # transfers
+    metrics: Metrics
+    periods: list[Period]
+
+
+def forward_test(
+    feed: Feed,
+    own: Array,
+    options: TimelineOptions,
+    alert_rate: float,
+    seed: int,
+    test_from: float | None = None,
+) -> ForwardTest | None:
+    """None without labels, or with a single time. `own` marks the institution's accounts."""
+    dated = np.count_nonzero(~np.isnan(feed.transfers.time))
+    tested = slice(max(0, dated - MOST_TRANSFERS) if test_from is None else 0, dated)
+    feed = replace(feed, transfers=feed.transfers[tested], flag=feed.flag[tested])
+    time, kind = feed.transfers.time, supervision(feed)
+    start = time[int((1 - TEST_SHARE) * len(time))] if test_from is None else test_from
+    cut = int(time.searchsorted(start))
+    if test_from is not None and cut in (0, len(time)):
+        raise InvalidInputError("`test_from` must have transfers both before it and from it on.")
+    if kind == "none" or cut == 0:
+        return None
+
+    # An undated label has no before and after, so a share of those is kept back for the test.
+    accounts, undated = feed.accounts, np.isnan(feed.accounts.label_time)
+    has_undated = bool((undated & (accounts.label == 1)).any())
+    kept_back = np.random.default_rng(seed).random(len(accounts)) < (
+        TEST_SHARE if has_undated else 1
+    )
+    known = np.where(undated, ~kept_back, accounts.label_time < start)
+    known_labels = np.where(known, accounts.label, UNLABELLED).astype(np.int8)
+    flag = feed.flag[:cut].copy()
+    flag[time[:cut] + (feed.flag_delay or 0) >= start] = UNLABELLED
+    past = replace(
+        feed,
+        transfers=feed.transfers[:cut],
+        flag=flag,
+        accounts=replace(accounts, label=known_labels),
+    )
+    model = train(Examples.of(past), options, seed, held_out=False)
+
+    by_flags = bool((feed.flag == 1).any())
+    # An account's report must not raise the scores by which it is then judged.
+    replayed = replay(model, feed if by_flags else replace(feed, accounts=past.accounts))
+    floor = structuring_floor(replayed.log_odds[:cut], replayed.structuring[:cut], flag)
+    log_odds = np.maximum(replayed.log_odds, floor.at(replayed.structuring))
+
+    def judge(rows: slice, curve: bool) -> Metrics:
+        if by_flags:
+            return _at_budget(feed.flag[rows] == 1, log_odds[rows], alert_rate, curve)
+        best = best_by_account(feed, log_odds, rows)[0]
+        open_question = np.where(undated, kept_back, accounts.label_time >= time[rows.start])
+        judged = own & np.isfinite(best) & open_question
+        return _at_budget(accounts.label[judged] == 1, best[judged], alert_rate, curve)
+
+    edges = time.searchsorted(np.linspace(time[cut], time[-1], PERIODS + 1)[:-1])
+    bounds = [*np.unique(edges).tolist(), len(time)]
+    return ForwardTest(
+        judged="transfers" if by_flags else "accounts",
+        measured_on=_measured_on(by_flags, has_undated, cut, len(time) - cut),
+        test_from=float(start),
+        trained_on=cut,
+        metrics=judge(slice(cut, len(time)), curve=True),
+        periods=[
+            Period(float(time[first]), float(time[stop - 1]), judge(slice(first, stop), False))
+            for first, stop in pairwise(bounds)
+        ],
+    )
+
+
+def _at_budget(illicit: Array, log_odds: Floats, alert_rate: float, curve: bool) -> Metrics:
+    alerts = log_odds >= budget_threshold(log_odds, alert_rate)
+    return all_metrics(illicit.astype(np.int8), log_odds, alerts, curve=curve)
+
+
+def _measured_on(by_flags: bool, has_undated: bool, earlier: int, later: int) -> str:
+    fitted = f"a model fitted on the {earlier:,} before them and the labels known by then"
+    if by_flags:
+        return f"The last {later:,} transfers, scored by {fitted}. Unflagged ones count as licit."
+    text = (
+        f"Accounts whose label was not yet known, each ranked by its best among the last {later:,} "
+        f"transfers, as scored by {fitted}. Unreported accounts count as licit."
+    )
+    if has_undated:
+        text += f" Of those without a dated label, {TEST_SHARE:.0%} are kept back and judged."
+    return text

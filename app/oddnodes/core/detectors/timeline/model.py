@@ -1,0 +1,130 @@
+"""A fitted `timeline` model, and the one step that fits, scorings and monitors all take."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from oddnodes.core.detectors.timeline.columns import COLUMNS, PLACE, Column
+from oddnodes.core.detectors.timeline.earlier_scores import recall_scores
+from oddnodes.core.detectors.timeline.encoding import Encoding
+from oddnodes.core.detectors.timeline.features import describe
+from oddnodes.core.detectors.timeline.feed import Batch
+from oddnodes.core.detectors.timeline.options import Supervision, TimelineOptions
+from oddnodes.core.detectors.timeline.state import State
+from oddnodes.core.learning.classifiers import probability
+from oddnodes.core.learning.trees import Trees
+from oddnodes.core.types import Array, Floats
+from oddnodes.errors import ConflictError
+
+# What an end that is known to be illicit adds to the log-odds. Trees cannot learn it from reports,
+# which come after the transfers that they are about.
+KNOWN_ILLICIT = 1.0
+ILLICIT_COLUMNS = [PLACE["source_illicit"], PLACE["target_illicit"]]
+STRUCTURING = PLACE["structuring"]
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """Trees fitted on all transfers, and for each fold the trees that were fitted without it."""
+
+    trees: Trees
+    held_out: list[Trees]
+
+    def predict(self, table: Array, folds: Array | None = None) -> Floats:
+        if folds is None:
+            return self.trees.predict(table)
+        if len(folds) and (folds == folds[0]).all():
+            return self.held_out[folds[0]].predict(table)
+        log_odds = np.empty(len(table))
+        for fold, trees in enumerate(self.held_out):
+            log_odds[folds == fold] = trees.predict(table[folds == fold])
+        return log_odds
+
+    def reading(self, places: Array) -> "Stage":
+        return Stage(self.trees.reading(places), [part.reading(places) for part in self.held_out])
+
+
+@dataclass(frozen=True, eq=False)
+class StructuringFloor:
+    """The least log-odds of a run of amounts just under a limit, whatever the labels taught."""
+
+    counts: Floats
+    log_odds: Floats
+
+    def at(self, structuring: Array) -> Floats:
+        return np.interp(structuring, self.counts, self.log_odds, left=-np.inf)
+
+
+NO_FLOOR = StructuringFloor(np.array([np.inf]), np.zeros(1))
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    log_odds: Floats
+    table: Array  # float32, transfers x `TimelineModel.columns`
+
+    @property
+    def scores(self) -> Floats:
+        return probability(self.log_odds)
+
+
+@dataclass(frozen=True, eq=False)
+class TimelineModel:
+    options: TimelineOptions
+    supervision: Supervision
+    encoding: Encoding
+    column_names: list[str]  # that the trees read, in their order
+    first: Stage  # reads the transfer's past
+    second: Stage  # reads that too, and the first stage's scores of earlier transfers
+    floor: StructuringFloor = NO_FLOOR
+    threshold: float = 1.0  # the score from which a transfer is an alert
+    account_threshold: float = 1.0
+
+    @property
+    def columns(self) -> list[Column]:
+        return self.encoding.columns
+
+    @cached_property
+    def stages(self) -> tuple[Stage, Stage]:
+        """Both stages, reading today's table."""
+        place = {column.name: at for at, column in enumerate(self.columns)}
+        if lacking := [name for name in self.column_names if name not in place]:
+            raise ConflictError(
+                f"The model reads `{lacking[0]}`, which this version lacks. Fit it again."
+            )
+        places = np.array([place[name] for name in self.column_names])
+        return self.first.reading(places), self.second.reading(places)
+
+    def step(self, state: State, batch: Batch, folds: Array | None = None) -> Scored:
+        """Score the transfers in turn, each from what came before it, and add them to `state`.
+
+        With `folds`, each transfer is scored by the trees that were fitted without its fold.
+        """
+        first, second = self.stages
+        table = tabulate(self.encoding, state, batch, first, folds)
+        log_odds = second.predict(table, folds)
+        for place in ILLICIT_COLUMNS:
+            log_odds += KNOWN_ILLICIT * table[:, place]
+        return Scored(np.maximum(log_odds, self.floor.at(table[:, STRUCTURING])), table)
+
+
+def tabulate(
+    encoding: Encoding,
+    state: State,
+    batch: Batch,
+    first: Stage | None = None,
+    folds: Array | None = None,
+) -> Array:
+    """Advance the state, and give `encoding.columns`. Earlier scores are 0 without `first`."""
+    rows, trace = describe(encoding, state, batch)
+    own = table = rows.view(np.float32).reshape(len(batch), len(COLUMNS))
+    if len(encoding.columns) > len(COLUMNS):
+        features = [state.features[end + 1] for end in (batch.source, batch.target)]
+        table = np.concatenate([own, batch.attributes, *features], axis=1)
+    if first:
+        log_odds = first.predict(table, folds)
+        recall_scores(batch.source, batch.target, log_odds, trace, state.scores, rows)
+        if table is not own:
+            table[:, : len(COLUMNS)] = own
+    return table

@@ -1,0 +1,57 @@
+"""The table of pairs: open addressing, with both directions of a pair in one slot."""
+
+import numpy as np
+
+from oddnodes.core.compiled import kernel
+from oddnodes.core.detectors.timeline.state import FEWEST_PAIR_SLOTS, PAIR, State
+from oddnodes.core.types import Array
+
+FULL = 0.75
+PAIRS_PER_ACCOUNT = 48  # on average; beyond it, those that have been idle longest are forgotten
+ALWAYS_KEPT = 50_000
+FORGOTTEN_AFTER_DAYS = 400  # a yearly payment stays familiar
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+@kernel
+def pair_key(one: int, other: int) -> int:
+    """Of two rows of the state. Never 0, which marks a free slot."""
+    return (np.int64(min(one, other)) << 32) + max(one, other) + 1
+
+
+@kernel
+def home_slot(key: int, slots: int) -> int:
+    mixed = np.uint64(key) * GOLDEN
+    mixed = (mixed ^ (mixed >> np.uint64(32))) * GOLDEN
+    return np.int64(((mixed >> np.uint64(32)) * np.uint64(slots)) >> np.uint64(32))
+
+
+@kernel
+def find_slot(pairs: Array, key: int) -> int:
+    """The key's slot, or the free one where it belongs."""
+    slot = home_slot(key, len(pairs))
+    while pairs[slot].key != key and pairs[slot].key != 0:
+        slot = slot + 1 if slot + 1 < len(pairs) else 0
+    return slot
+
+
+def rebuild_pairs(state: State) -> None:
+    """Make room in a full table. When it fills depends on the transfers alone, not on batches."""
+    pairs, totals = state.pairs, state.totals[0]
+    last = np.maximum(pairs["up"]["last"], pairs["down"]["last"])
+    held = last[pairs["key"] != 0]
+    oldest = held.max() - FORGOTTEN_AFTER_DAYS
+    surplus = len(held) - max(ALWAYS_KEPT, PAIRS_PER_ACCOUNT * totals["accounts"])
+    if surplus > 0:
+        oldest = max(oldest, np.partition(held, surplus)[surplus])
+    kept = (pairs["key"] != 0) & (last >= oldest)
+    totals["pairs"] = count = np.count_nonzero(kept)
+    state.pairs = np.zeros(max(FEWEST_PAIR_SLOTS, int(2 * count / FULL)), PAIR)
+    _move(pairs, kept, state.pairs)
+
+
+@kernel
+def _move(old: Array, kept: Array, new: Array) -> None:
+    for slot in range(len(old)):
+        if kept[slot]:
+            new[find_slot(new, old[slot].key)] = old[slot]

@@ -1,0 +1,147 @@
+"""A frozen model on a graph: its transfers' and accounts' scores, and what lies behind them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, unit_seconds
+from oddnodes.core.detectors.timeline.feed import Feed, GraphFeed
+from oddnodes.core.detectors.timeline.model import (
+    ILLICIT_COLUMNS,
+    KNOWN_ILLICIT,
+    STRUCTURING,
+    TimelineModel,
+)
+from oddnodes.core.detectors.timeline.state import State
+from oddnodes.core.graph.index import Graph
+from oddnodes.core.learning.classifiers import probability
+from oddnodes.core.types import Array, Floats, Nodes, Progress, no_progress
+
+NO_TRANSFER = -1
+
+
+@dataclass(frozen=True, eq=False)
+class TimelineScores:
+    transfers: Floats  # from 0 to 1, by transfer number
+    accounts: Floats  # by node; 0 for one without transfers
+    best_transfer: Nodes  # the transfer that gives each node its score, or NO_TRANSFER
+    folds: Array  # of a fit's own scores, by transfer number; empty for any other scoring
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    scores: TimelineScores
+    state: State  # after the last transfer
+    account: Nodes  # each node's account number in the state
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """By row of the feed."""
+
+    log_odds: Floats
+    structuring: Array
+    state: State
+
+
+def score(model: TimelineModel, graph: Graph, progress: Progress = no_progress) -> Scoring:
+    source = feed_for(model, graph)
+    replayed = replay(model, source.feed, progress=progress)
+    scores = collect_scores(model, source, replayed.log_odds)
+    return Scoring(scores, replayed.state, source.account)
+
+
+def feed_for(model: TimelineModel, graph: Graph) -> GraphFeed:
+    encoding = replace(model.encoding, unit_seconds=unit_seconds(graph, model.options))
+    return GraphFeed.of(graph, encoding)
+
+
+def replay(
+    model: TimelineModel, feed: Feed, folds: Array | None = None, progress: Progress = no_progress
+) -> Replay:
+    model, state = replace(model, encoding=feed.encoding), feed.new_state()
+    log_odds, structuring = np.empty(len(feed)), np.empty(len(feed), np.float32)
+    for rows, batch in feed.batches(state):
+        progress(rows.start / len(feed), "scoring transfers")
+        scored = model.step(state, batch, None if folds is None else folds[rows])
+        log_odds[rows], structuring[rows] = scored.log_odds, scored.table[:, STRUCTURING]
+    return Replay(log_odds, structuring, state)
+
+
+def collect_scores(
+    model: TimelineModel, source: GraphFeed, log_odds: Floats, folds: Array | None = None
+) -> TimelineScores:
+    """An account scores as its best transfer, with the odds divided by 1 + age / half-life."""
+    feed, time = source.feed, source.feed.transfers.time
+    age = np.nan_to_num(np.nanmax(time) - time) * feed.encoding.unit_seconds / DAY_SECONDS
+    best, row = best_by_account(feed, log_odds - np.log1p(age / model.options.half_life_days))
+    return TimelineScores(
+        transfers=source.by_transfer(probability(log_odds)),
+        accounts=probability(best)[source.account],
+        best_transfer=np.append(source.order, np.int32(NO_TRANSFER))[row][source.account],
+        folds=np.empty(0, np.int8) if folds is None else source.by_transfer(folds),
+    )
+
+
+def best_by_account(feed: Feed, values: Floats, rows: slice = slice(None)) -> tuple[Floats, Array]:
+    """Each account's highest value among these rows, and where among them it is; or -inf and -1."""
+    ends, values = (feed.transfers.source[rows], feed.transfers.target[rows]), values[rows]
+    best, row = np.full(len(feed.accounts) + 1, -np.inf), np.full(len(feed.accounts) + 1, -1)
+    for end in ends:
+        np.maximum.at(best, end, values)
+    for end in ends:
+        reached = np.flatnonzero(values == best[end])
+        np.maximum.at(row, end[reached], reached)
+    return best[:-1], row[:-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """Of some transfers. A baseline and its row of contributions add up to the log-odds."""
+
+    table: Array  # transfers x `TimelineModel.columns`
+    contributions: Floats  # likewise
+    baseline: Floats
+
+
+def explain_transfers(
+    model: TimelineModel, graph: Graph, transfers: Array, folds: Array | None = None
+) -> Explanation:
+    """Replays the graph up to the last of `transfers`, so ask for many at once.
+
+    `folds` are those of the `TimelineScores` that are being explained.
+    """
+    source = feed_for(model, graph)
+    feed, state = source.feed, source.feed.new_state()
+    model = replace(model, encoding=feed.encoding)
+    fold = folds[source.order] if folds is not None and len(folds) else None
+    wanted = source.by_transfer(np.arange(len(feed), dtype=np.int32))[transfers]
+    table = np.empty((len(wanted), len(model.columns)), np.float32)
+    for rows, batch in feed.batches(state):
+        if rows.start > wanted.max(initial=-1):
+            break
+        inside = (wanted >= rows.start) & (wanted < rows.stop)
+        scored = model.step(state, batch, None if fold is None else fold[rows])
+        table[inside] = scored.table[wanted[inside] - rows.start]
+    return explain(model, table, None if fold is None else fold[wanted])
+
+
+def explain(model: TimelineModel, table: Array, folds: Array | None = None) -> Explanation:
+    """Of rows that a step gave. The first stage's score is passed on to the columns behind it."""
+    first, second = model.stages
+    contributions, baseline = np.zeros(table.shape), np.zeros(len(table))
+    first_score = [column.name for column in model.columns].index("first_score")
+    for fold in [None] if folds is None else np.unique(folds):
+        rows = slice(None) if fold is None else folds == fold
+        early, late = (s.trees if fold is None else s.held_out[fold] for s in (first, second))
+        parts, behind = late.contributions(table[rows]), early.contributions(table[rows])
+        # Columns that push the same way share it, in proportion.
+        behind = np.maximum(behind * np.sign(parts[:, [first_score]]), 0)
+        behind[~behind.any(axis=1), first_score] = 1
+        passed = parts[:, [first_score]] * behind / behind.sum(axis=1, keepdims=True)
+        parts[:, first_score] = 0
+        contributions[rows], baseline[rows] = parts + passed, late.baseline
+    contributions[:, ILLICIT_COLUMNS] += KNOWN_ILLICIT * table[:, ILLICIT_COLUMNS]
+    shortfall = model.floor.at(table[:, STRUCTURING]) - baseline - contributions.sum(axis=1)
+    contributions[:, STRUCTURING] += np.maximum(shortfall, 0)
+    return Explanation(table, contributions, baseline)
