@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oddnodes.core.experiments.planted import TYPES
-from oddnodes.core.graph.building import build_graph
+from oddnodes.core.graph.accounts import AccountRows, with_accounts
+from oddnodes.core.graph.building import NOTHING, index_transfers
 from oddnodes.core.graph.ids import NodeIds
-from oddnodes.core.graph.index import UNLABELLED, Graph
+from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.joining import join_ids
+from oddnodes.core.graph.transfers import Transfers, join_transfers
 from oddnodes.core.types import Array, Floats
 from oddnodes.errors import InvalidInputError
 
@@ -120,45 +122,54 @@ class Draft:
         return np.floor(times) if whole else times
 
     def finish(self) -> tuple[Graph, Array]:
-        """The altered graph, with the base's node data, and each node's place in TYPES."""
+        """The altered graph, with all that the base knows of its accounts, and their types."""
         base = self.base
-        pair = np.repeat(np.arange(base.pair_count), np.diff(base.row_start))
-        rows = np.flatnonzero(self.present[pair])
-        pair = pair[rows]
-        kept = [self.source[pair], self.target[pair], base.amount[rows] * self.scale[pair]]
-        kept.append(base.time[rows] if base.timed else np.zeros(len(rows)))
-        source, target, amount, time = map(np.concatenate, zip(kept, *self._rows, strict=True))
-        count = np.ones(len(source))
-        if len(base.row_count):
-            count[: len(rows)] = base.row_count[rows]
         ids, place = self._ids()
-        graph = build_graph(
+        pieces = [self._altered_transfers(), *map(self._planted_transfers, self._rows)]
+        transfers = join_transfers(pieces).renumbered(place)
+        is_kept = np.ones(len(transfers), bool)
+        is_kept[base.row_transfer] = np.repeat(self.present, np.diff(base.row_start))
+        graph = index_transfers(
             ids,
-            place[source],
-            place[target],
-            amount,
-            time if base.timed else None,
-            count if len(base.row_count) else None,
+            transfers.select(is_kept),
             directed=base.directed,
-            time_unit=base.time_unit or "steps",
+            time_unit=base.time_unit,
+            net=base.netted,
+        ).with_accounts_of(base)
+        if len(ids) == base.node_count:
+            return graph, self.types
+        rows, log = AccountRows.of(base), base.full_label_log()
+        graph = with_accounts(graph, [replace(rows, node=place[rows.node])])
+        graph = graph.with_labels(replace(log, node=place[log.node]))
+        types, external = np.zeros(len(ids), np.int8), np.zeros(len(ids), bool)
+        types[place], external[place[: len(base.external)]] = self.types, base.external
+        return replace(graph, external=external if external.any() else base.external), types
+
+    def _altered_transfers(self) -> Transfers:
+        """The base's own, in their order and under their ids. One-ended ones stay as they are."""
+        base, own = self.base, self.base.transfers
+        pair = np.repeat(np.arange(base.pair_count), np.diff(base.row_start))
+        source, target, amount = own.source.copy(), own.target.copy(), own.amounts().copy()
+        source[base.row_transfer], target[base.row_transfer] = self.source[pair], self.target[pair]
+        amount[base.row_transfer] *= self.scale[pair]
+        return replace(own, source=source, target=target, amount=amount)
+
+    def _planted_transfers(self, rows: Sequence[Array]) -> Transfers:
+        """Unflagged, and with the attributes of one of the base's transfers between accounts."""
+        source, target, amount, time = rows
+        own = self.base.transfers
+        like = np.full(
+            len(source), self.rng.choice(self.base.row_transfer) if own.attributes else 0
         )
-
-        def placed(values: Array, blank: float) -> Array:
-            if len(ids) == base.node_count or not len(values):
-                return values
-            result = np.full((len(ids), *values.shape[1:]), blank, values.dtype)
-            result[place[: len(values)]] = values
-            return result
-
-        return replace(
-            graph,
-            features=placed(base.features, np.nan),
-            feature_names=base.feature_names,
-            categories=base.categories,
-            labels=placed(base.labels, UNLABELLED),
-            node_time=placed(base.node_time, np.nan),
-            node_time_unit=base.node_time_unit,
-        ), placed(self.types, 0)
+        return Transfers(
+            source.astype(np.int32),
+            target.astype(np.int32),
+            amount,
+            time if self.base.timed else NOTHING,
+            count=NOTHING,
+            flag=np.zeros(len(source) if len(own.flag) else 0, np.int8),
+            attributes=tuple(replace(each, codes=each.codes[like]) for each in own.attributes),
+        )
 
     def _ids(self) -> tuple[NodeIds, Array]:
         known = self.base.ids

@@ -126,7 +126,10 @@ class PerturbationOptions(Options):
     scatter_gather: Schemes = Field(Schemes(), description="One pays another through mules.")
     structuring: Schemes = Field(Schemes(), description="Many transfers just under a threshold.")
     structuring_threshold: float | None = Field(
-        None, gt=0, le=1e12, description="Null means the graph's 95th percentile of amounts."
+        None,
+        gt=0,
+        le=1e12,
+        description="Null means the first power of ten from the 95th percentile of amounts.",
     )
 
 

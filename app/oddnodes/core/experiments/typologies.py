@@ -13,9 +13,8 @@ THRESHOLD_QUANTILE = 0.95
 
 def plant_typologies(draft: Draft, options: PerturbationOptions) -> None:
     """Every account of a scheme gets the scheme's type."""
-    threshold = options.structuring_threshold or float(
-        np.quantile(draft.base.amount[draft.base.amount > 0], THRESHOLD_QUANTILE)
-    )
+    large = np.quantile(draft.base.amount[draft.base.amount > 0], THRESHOLD_QUANTILE)
+    threshold = options.structuring_threshold or float(10 ** np.ceil(np.log10(large)))
     planters: dict[str, Callable[[Draft, int, int], Array | None]] = {
         "fan_in": _fan_in,
         "fan_out": _fan_out,

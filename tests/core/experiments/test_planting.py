@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from oddnodes.core.experiments.bank import simulate_bank
 from oddnodes.core.experiments.options import ExperimentOptions
 from oddnodes.core.experiments.payments import demo_payments
 from oddnodes.core.experiments.trial import make_trial
@@ -156,3 +157,18 @@ def test_demo_payments_have_repeats_honest_hubs_and_some_laundering():
     busiest = np.argsort(np.diff(graph.in_start))[-20:]
     assert Counter(graph.labels[busiest].tolist())[0] >= 15
     assert np.array_equal(demo_payments().amount, graph.amount)
+
+
+def test_a_trial_keeps_what_a_timeline_reads():
+    base = simulate_bank(people=150, days=60).labelled("flags")
+    trial, kinds = planted("typologies", base, **NO_SCHEMES | {"structuring": {"count": 1}})
+    own, after = base.transfers, trial.after.transfers
+    assert (len(after), len(trial.after.one_ended)) == (len(own) + 6, len(base.one_ended))
+    assert after.ids.take(np.arange(len(own))) == own.ids.take(np.arange(len(own)))
+    assert after.flag.tolist() == [*own.flag, *[0] * 6]
+    channels = [[each.attributes[0][row] for row in range(len(each))] for each in (own, after)]
+    assert channels[1][:-6] == channels[0] and channels[1][-1] in channels[0]
+    assert trial.after.customer is base.customer
+    assert set(trial.after.ids.take(np.append(after.source[-6:], after.target[-6:]))) == set(kinds)
+    limit = 10 ** np.ceil(np.log10(after.amount[-1]))
+    assert ((0.9 * limit <= after.amount[-6:]) & (after.amount[-6:] < limit)).all()
