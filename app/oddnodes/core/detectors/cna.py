@@ -1,112 +1,119 @@
 """CNA: a node's features, against those of its community. Sums keep it linear in the nodes."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
-from oddnodes.core.algorithms.communities import components, leiden, modularity
-from oddnodes.core.algorithms.egonets import neighbour_counts
+from oddnodes.core.algorithms.communities import components
 from oddnodes.core.compiled import kernel
-from oddnodes.core.detectors.contract import View, shared_out
-from oddnodes.core.detectors.contrast import ContrastDetector, ContrastView
-from oddnodes.core.detectors.vectors import Vectors, stored_vectors
-from oddnodes.core.features.evidence import counterparties
-from oddnodes.core.features.membership import joined, merged
+from oddnodes.core.detectors.contract import Known, shared_out
+from oddnodes.core.detectors.contrast import ContrastDetector, ContrastFeatures
+from oddnodes.core.detectors.fitted import CommunityTables, Tables, VectorParameters
+from oddnodes.core.detectors.vectors import Vectors
+from oddnodes.core.features.membership import Partition, end_shares, joined, merged
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.graph.matching import carried_over
 from oddnodes.core.patch.building import Patch
-from oddnodes.core.types import Array, Floats, Nodes, Plain
+from oddnodes.core.types import Array, Floats, Nodes
 
 # What is added up for each community and column.
 TOTAL, COUNT, SQUARES = range(3)
-# A later graph keeps the fitted communities while they hold this share of its nodes and of their
-# modularity. Finding them anew would shift every node's score by chance.
-STILL_TRUE = 0.75
+ROUNDING = 1e-12  # of a mean square: what its subtraction can leave where all members are equal
 
 
 class Cna(ContrastDetector):
+    """Without labels, the score is the root mean square of |x(v) - x(u)| over v's community.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> from oddnodes.core.detectors.contract import all_nodes
+    >>> from oddnodes.core.detectors.options import CnaOptions
+    >>> from oddnodes.core.types import no_progress
+    >>> graph = replace(toy_graph("ab cd"), features=np.c_[[1.0, 1, 3, 5]], feature_names=["age"])
+    >>> _, features = Cna.fit(graph, CnaOptions(standardise=False), False, 0, no_progress)
+    >>> features.predict(all_nodes(graph)).round(2).tolist()
+    [0.0, 0.0, 1.41, 1.41]
+    """
+
     group = "community"
 
-    def learn(self, graph: Graph, vectors: Vectors, seed: int) -> View:
-        community, degree = self._found(graph, seed), neighbour_counts(graph)
-        self.state |= {
-            "ids": graph.to_plain()["ids"],
-            "seed": seed,
-            "community": community,
-            "share": np.bincount(community, degree) / max(degree.sum(), 1),
-            "modularity": modularity(graph, community),
-            "sums": self._sums(vectors, community, community.max() + 1),
-        }
-        return CommunityView(self, graph, vectors, community, self.state["sums"])
+    def tabulate(self, features: Any, knowns: list[Known], tables: Tables) -> Tables:
+        share = end_shares(features.graph, features.community)
+        communities = CommunityTables(features.community, share, features.sums)
+        return replace(super().tabulate(features, knowns, tables), communities=communities)
 
-    def see(self, graph: Graph, vectors: Vectors) -> View:
-        community = self._kept(graph) if self.options.communities == "leiden" else None
-        if community is None:
-            community = self._found(graph, self.state["seed"])
+    def _fitted_further(
+        self, graph: Graph, vectors: Vectors, supervised: bool, seed: int
+    ) -> VectorParameters:
+        partition = Partition.fit(graph, seed) if self.options.communities == "leiden" else None
+        return replace(self.parameters, partition=partition)
+
+    def _features(self, graph: Graph, vectors: Vectors) -> "CommunityFeatures":
+        partition = self.parameters.partition
+        community = partition.predict(graph) if partition else components(graph)
         sums = self._sums(vectors, community, community.max() + 1)
-        return CommunityView(self, graph, vectors, community, sums)
+        return CommunityFeatures(self, graph, vectors, community, sums)
 
-    def see_patch(self, fitted: Graph, patch: Patch, vectors: Vectors) -> View:
+    def _live_features(
+        self, graph: Graph, tables: Tables, patch: Patch, own: Vectors, seen: Vectors
+    ) -> "CommunityFeatures":
         """The stored sums, with the touched nodes' old values taken out and their new ones in."""
-        stored = patch.frozen(self.state["community"], -1)
-        if self.options.communities == "leiden":
-            found = joined(patch.graph, stored, self.state["share"])
+        assert tables.communities
+        stored, space = patch.frozen(tables.communities.community, -1), self.parameters.space
+        if self.parameters.partition:
+            found = joined(patch.graph, stored, tables.communities.share)
         else:
             found = merged(patch.graph, stored)
         community = np.unique(found, return_inverse=True)[1].astype(np.int32)
-        count, changed = community.max() + 1, patch.touched & (stored >= 0)
-        touched = Vectors(vectors.state, vectors.values[patch.touched])
-        sums = self._sums(touched, community[patch.touched], count)
-        before = stored_vectors(vectors.state, fitted, patch.stored[changed])
+        count, moved = community.max() + 1, patch.touched & (stored >= 0)
+        sums = self._sums(
+            Vectors(space, seen.values[patch.touched]), community[patch.touched], count
+        )
+        before = space.before_call(graph, tables.vectors, patch.stored[moved])
         old, first = np.unique(stored, return_index=True)
-        for name, outdated in self._sums(before, community[changed], count).items():
+        old, renumbered = old[old >= 0], community[first[old >= 0]]
+        for name, outdated in self._sums(before, community[moved], count).items():
             sums[name] -= outdated
-            np.add.at(
-                sums[name], community[first[old >= 0]], self.state["sums"][name][old[old >= 0]]
-            )
-        return CommunityView(self, patch.graph, vectors, community, sums)
+            np.add.at(sums[name], renumbered, tables.communities.sums[name][old])
+        features = CommunityFeatures(self, patch.graph, own, community, sums)
+        in_touched = np.isin(community, community[patch.touched])
+        features.changed = patch.beside(patch.touched) | (in_touched & ~patch.hub)
+        return features
 
-    def _kept(self, graph: Graph) -> Nodes | None:
-        state = self.state
-        kept = carried_over(state["community"], state["ids"], graph.ids)
-        if np.mean(kept >= 0) < STILL_TRUE:
-            return None
-        kept = joined(graph, kept, state["share"])
-        lost = state["modularity"] - modularity(graph, kept)
-        return kept if lost <= (1 - STILL_TRUE) * abs(state["modularity"]) else None
-
-    def _sums(self, vectors: Vectors, community: Nodes, count: int) -> Plain:
+    def _sums(self, vectors: Vectors, community: Nodes, count: int) -> dict[str, Floats]:
         tables = {"values": vectors.values}
-        if not self.state["on_values"]:
+        if not self.parameters.on_values:
             tables["points"] = vectors.points
         sums = {name: np.zeros((count, 3, table.shape[1])) for name, table in tables.items()}
         for name, table in tables.items():
             _add_up(table, community, sums[name])
         return sums
 
-    def _found(self, graph: Graph, seed: int) -> Nodes:
-        return leiden(graph, seed) if self.options.communities == "leiden" else components(graph)
 
-
-class CommunityView(ContrastView):
+class CommunityFeatures(ContrastFeatures):
     def __init__(
-        self, detector: Cna, graph: Graph, vectors: Vectors, community: Nodes, sums: Plain
+        self,
+        detector: Cna,
+        graph: Graph,
+        vectors: Vectors,
+        community: Nodes,
+        sums: dict[str, Floats],
     ) -> None:
         super().__init__(detector, graph, vectors)
-        self._community, self._sums = community, sums
+        self.community, self.sums = community, sums
 
-    def group_sums(self, table: Array, nodes: Nodes) -> tuple[Floats, Array]:
-        sums = self._sums["values" if table is self.vectors.values else "points"]
-        return sums[self._community[nodes], TOTAL], sums[self._community[nodes], COUNT]
+    def group_sums(self, nodes: Nodes, raw: bool) -> tuple[Floats, Array]:
+        sums = self.sums["values" if raw or self.parameters.on_values else "points"]
+        return sums[self.community[nodes], TOTAL], sums[self.community[nodes], COUNT]
 
     def distances(self, nodes: Nodes) -> Floats:
         """The mean squared distance is that from the centre, plus the community's variance."""
-        total, count, squares = self._sums["points"][self._community[nodes]].swapaxes(0, 1)
+        total, count, squares = self.sums["points"][self.community[nodes]].swapaxes(0, 1)
         apart = (self.vectors.points[nodes] - total / count) ** 2
-        variance = (squares / count - (total / count) ** 2).clip(0)
-        return shared_out(np.sqrt((apart + variance).sum(axis=1)), apart)
-
-    def behind_difference(self, node: int, column: int) -> list[str]:
-        recipe = self.vectors.state["recipe"]
-        return counterparties(self.graph, self.detector.columns[column], node, recipe)
+        squared = apart + squares / count - (total / count) ** 2
+        real = squared > ROUNDING * np.abs(squares) / count
+        return shared_out(np.sqrt(np.sum(squared, axis=1, where=real)), apart * real)
 
 
 @kernel

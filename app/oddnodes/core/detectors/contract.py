@@ -1,14 +1,20 @@
-"""What a detector is: a view of the nodes. Folds, classifiers and reasons are `core.model`'s."""
+"""What a detector is: graphs to named columns. Folds and classifiers are `core.model`'s.
+
+`fit` learns a detector's `parameters`, which a model keeps. `transform` gives the `Features` of any
+graph, and `tabulate` the per-account `Tables` that a scoring keeps for `transform_live`.
+"""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from oddnodes.core.detectors.fitted import DetectorSummary, Tables
+from oddnodes.core.features.columns import Column
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.learning.settings import Boosting
 from oddnodes.core.patch.overlay import Overlay
-from oddnodes.core.types import Array, Floats, Nodes, Plain, Progress
+from oddnodes.core.types import Array, Floats, Nodes, Progress
 
 EDGE_TRAITS = ("directed", "weighted", "time_unit")
 
@@ -20,7 +26,7 @@ class Known(NamedTuple):
     """
 
     labels: Array  # int8 over the whole graph's nodes: the stored graph's, in a live call
-    number: int  # its place in the list that `Detector.remember` was given, or -1
+    number: int  # its place in the list that `Detector.tabulate` was given, or -1
 
 
 class Rows(ABC):
@@ -28,40 +34,38 @@ class Rows(ABC):
 
     @abstractmethod
     def rows(self, nodes: Nodes, known: Known) -> Array:
-        """Nodes x `Detector.names`, with NaN for a missing value."""
+        """Nodes x `Detector.feature_names`, with NaN for a missing value."""
 
     def inputs(self, nodes: Nodes, known: Known) -> Array:
         """What the classifier sees, where that is not the named columns."""
         return self.rows(nodes, known)
 
-    def training_inputs(self, nodes: Nodes, known: Known, seed: int) -> tuple[Array, Nodes]:
-        """Rows to learn from, and the node of each. A node may have several."""
+    def training_inputs(
+        self, nodes: Nodes, targets: Array, known: Known, seed: int
+    ) -> tuple[Array, Nodes]:
+        """Rows to learn each node's target from, and the node of each. A node may have several."""
         return self.inputs(nodes, known), nodes
 
-    def oddness(self, nodes: Nodes) -> Floats:
-        """Without a classifier: each column's finite share of each node's score."""
+    def predict(self, nodes: Nodes) -> Floats:
+        """The scores that need no labels."""
+        return self.contributions(nodes).sum(axis=1)
+
+    def contributions(self, nodes: Nodes) -> Floats:
+        """Each input's finite share of `predict`."""
         raise NotImplementedError
 
-    def scores(self, nodes: Nodes) -> Floats:
-        """The sums of `oddness`, for a view that has a quicker way to them."""
-        return self.oddness(nodes).sum(axis=1)
 
-
-class View(Rows):
+class Features(Rows):
     """A detector's columns on one graph, or on the patch around a live call's nodes."""
 
-    @abstractmethod
-    def describe(
-        self, node: int, column: int, value: float, typical: float, known: Known
-    ) -> tuple[str, list[str]]:
-        """A reason's text, and the ids of the counterparties behind it."""
+    graph: Graph
 
-    def compared(self, node: int, column: int, value: float, typical: float) -> tuple[float, float]:
-        """The two figures that a reason shows, given the column's value and its median."""
-        return value, typical
+    def reached(self, nodes: Nodes) -> Array:
+        """In a live call, whether the overlay can change each node's row."""
+        return np.ones(len(nodes), bool)
 
     def by_name(self, nodes: Nodes, contributions: Floats) -> Floats:
-        """Contributions of the `inputs`, or `oddness`, shared out among the named columns."""
+        """Contributions of the `inputs`, shared out among the named columns."""
         return contributions
 
     def extras(self, nodes: Nodes) -> dict[str, Array]:
@@ -70,42 +74,56 @@ class View(Rows):
 
 
 class Detector(ABC):
-    """A fitted detector: its resolved options and its plain state. Shared between threads."""
+    """A fitted detector. It never changes, so threads may share it."""
 
-    def __init__(self, options: Any, state: Plain) -> None:
-        self.options = options
-        self.state = state
+    # Whether `predict` also works when supervised, so that it can make up for too few labels.
+    guides_classifier: ClassVar[bool] = False
+
+    def __init__(self, options: Any, parameters: Any) -> None:
+        self.options, self.parameters = options, parameters
 
     @classmethod
     @abstractmethod
     def fit(
         cls, graph: Graph, options: Any, supervised: bool, seed: int, progress: Progress
-    ) -> tuple["Detector", View]:
-        """Learn whatever needs no labels. Unless `supervised`, the view's `oddness` is used."""
-
-    @property
-    @abstractmethod
-    def names(self) -> list[str]:
-        """Each column's code."""
+    ) -> tuple[Self, Features]:
+        """Learn whatever needs no labels. If `supervised`, a classifier will read the features."""
 
     @abstractmethod
-    def view(self, graph: Graph, progress: Progress) -> View:
-        """The same columns on another graph, with everything that was learned left frozen."""
+    def transform(self, graph: Graph, progress: Progress) -> Features:
+        """The same columns on any graph, with everything that was learned left frozen."""
 
     @abstractmethod
-    def live(self, graph: Graph, overlay: Overlay, ids: list[str]) -> tuple[View, Nodes]:
-        """A view that is right for `ids`, and their numbers in it, in bounded time.
+    def tabulate(self, features: Any, knowns: list[Known], tables: Tables) -> Tables:
+        """`tables`, with what live calls on the graph of `features` need for each of `knowns`."""
 
-        `graph` is the one that was fitted. Each id is in it or in the overlay, which may be empty.
+    @abstractmethod
+    def transform_live(
+        self, graph: Graph, tables: Tables, overlay: Overlay, ids: list[str]
+    ) -> tuple[Features, Nodes]:
+        """Features that are right for `ids`, and their numbers there, in bounded time.
+
+        `tables` are those of `graph`. Each id is in it or in the overlay, which may be empty.
+        No row depends on which other ids are asked for.
         """
 
-    def remember(self, view: View, knowns: list[Known]) -> None:  # noqa: B027
-        """Before training: add to the state whatever live calls need for each of `knowns`."""
+    @property
+    @abstractmethod
+    def columns(self) -> list[Column]:
+        """Those of `Features.rows`. They are fixed at the fit, whatever is added later."""
+
+    @cached_property
+    def feature_names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def feature_titles(self) -> list[str]:
+        return [column.title for column in self.columns]
 
     @property
-    def titles(self) -> list[str]:
-        """Each column's name in plain words."""
-        return self.names
+    def window(self) -> float:
+        """The length of a burst, in the graph's unit of time, or 0 where no column has one."""
+        return 0.0
 
     @property
     def relies_on(self) -> list[str]:
@@ -115,15 +133,11 @@ class Detector(ABC):
     @property
     def label_columns(self) -> list[int]:
         """Columns made from `known`. A row with NaN in all of them gets a fit made without them."""
-        return []
+        return [place for place, column in enumerate(self.columns) if column.group == "labels"]
 
-    @property
-    def boosting(self) -> Boosting:
-        return Boosting()
-
-    def summary(self, view: View) -> Plain:
-        """Strict JSON to show with the model, given the view that `fit` made. May hold `notes`."""
-        return {}
+    def summary(self, features: Any) -> DetectorSummary:
+        """What to show with the model, given the features that `fit` made."""
+        return DetectorSummary()
 
 
 def all_nodes(graph: Graph) -> Nodes:

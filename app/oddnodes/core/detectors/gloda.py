@@ -3,25 +3,19 @@
 DNODA and CNA build on it, by setting the same features against a group's.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
-from oddnodes.core.detectors.contract import Detector, Known, View, shared_out
-from oddnodes.core.detectors.vectors import (
-    Vectors,
-    columns_of,
-    frozen_vectors,
-    learn_vectors,
-    live_vectors,
-)
+from oddnodes.core.detectors.contract import Detector, Features, Known, shared_out
+from oddnodes.core.detectors.fitted import Tables, VectorParameters
+from oddnodes.core.detectors.vectors import Vectors, fit_vectors
 from oddnodes.core.features.columns import Column
-from oddnodes.core.features.evidence import counterparties
-from oddnodes.core.features.wording import sentence
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.learning.outliers import LocalOutliers
 from oddnodes.core.patch.building import Patch, cut_patch
 from oddnodes.core.patch.overlay import Overlay
-from oddnodes.core.types import Array, Floats, Nodes, Plain, Progress
+from oddnodes.core.types import Array, Floats, Nodes, Progress
 
 HUB_ROWS = 20_000
 
@@ -29,92 +23,121 @@ HUB_ROWS = 20_000
 class VectorDetector(Detector):
     """A detector that reads x(v)."""
 
+    parameters: VectorParameters
+
     @classmethod
     def fit(
         cls, graph: Graph, options: Any, supervised: bool, seed: int, progress: Progress
-    ) -> tuple[Self, View]:
-        vectors = learn_vectors(graph, options)
+    ) -> tuple[Self, Features]:
+        vectors = fit_vectors(graph, options)
         # Trees need no scaling, and make use of missing values.
         on_values = supervised and options.classifier != "naive_bayes" and not options.pca
-        state = {"vectors": vectors.state, "supervised": supervised, "on_values": on_values}
-        detector = cls(options, state)
-        return detector, detector.learn(graph, vectors, seed)
+        detector = cls(options, VectorParameters(vectors.space, on_values))
+        detector = cls(options, detector._fitted_further(graph, vectors, supervised, seed))
+        return detector, detector._features(graph, vectors)
 
-    def view(self, graph: Graph, progress: Progress) -> View:
+    def transform(self, graph: Graph, progress: Progress) -> Features:
         progress(0, "computing features")
-        return self.see(graph, frozen_vectors(self.state["vectors"], graph))
+        return self._features(graph, self.parameters.space.transform(graph))
 
-    def live(self, graph: Graph, overlay: Overlay, ids: list[str]) -> tuple[View, Nodes]:
+    def tabulate(self, features: "VectorFeatures", knowns: list[Known], tables: Tables) -> Tables:
+        return replace(tables, vectors=features.vectors.to_store)
+
+    def transform_live(
+        self, graph: Graph, tables: Tables, overlay: Overlay, ids: list[str]
+    ) -> tuple[Features, Nodes]:
         patch = cut_patch(graph, overlay, ids, hub_rows=HUB_ROWS)
-        return self.see_patch(graph, patch, live_vectors(self.state["vectors"], patch)), patch.asked
-
-    def learn(self, graph: Graph, vectors: Vectors, seed: int) -> View:
-        """Add to the state, and give the view of the fitted graph."""
-        return self.see(graph, vectors)
-
-    def see(self, graph: Graph, vectors: Vectors) -> View:
-        return OwnView(self, graph, vectors)
-
-    def see_patch(self, fitted: Graph, patch: Patch, vectors: Vectors) -> View:
-        return self.see(patch.graph, vectors)
-
-    @property
-    def relies_on(self) -> list[str]:
-        return super().relies_on if self.state["vectors"]["recipe"] else []
+        own, seen = self.parameters.space.transform_live(patch, tables.vectors)
+        features = self._live_features(graph, tables, patch, own, seen)
+        for node in overlay.features:  # a hub too
+            features.changed[patch.graph.ids.find(node)] = True
+        return features, patch.asked
 
     @cached_property
     def columns(self) -> list[Column]:
-        return columns_of(self.state["vectors"])
+        return self.parameters.space.columns
 
-    @cached_property
-    def names(self) -> list[str]:
-        return [column.code for column in self.columns]
+    @property
+    def window(self) -> float:
+        local = self.parameters.space.local
+        return local.window if local else 0.0
 
-    @cached_property
-    def titles(self) -> list[str]:
-        return [column.name for column in self.columns]
+    @property
+    def relies_on(self) -> list[str]:
+        return super().relies_on if self.parameters.space.local else []
+
+    def _fitted_further(
+        self, graph: Graph, vectors: Vectors, supervised: bool, seed: int
+    ) -> VectorParameters:
+        return self.parameters
+
+    def _features(self, graph: Graph, vectors: Vectors) -> "VectorFeatures":
+        return VectorFeatures(self, graph, vectors)
+
+    def _live_features(
+        self, graph: Graph, tables: Tables, patch: Patch, own: Vectors, seen: Vectors
+    ) -> "VectorFeatures":
+        features = self._features(patch.graph, own)
+        features.seen, features.changed = seen, patch.beside(patch.touched)
+        return features
 
 
 class Gloda(VectorDetector):
-    def learn(self, graph: Graph, vectors: Vectors, seed: int) -> View:
-        if not self.state["supervised"]:
-            self.state["outliers"] = vars(LocalOutliers.fit(vectors.points, seed))
-        return self.see(graph, vectors)
+    """Without labels, the score is the local outlier factor of x(v) among all nodes' vectors.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> from oddnodes.core.detectors.contract import all_nodes
+    >>> from oddnodes.core.detectors.options import GlodaOptions
+    >>> from oddnodes.core.types import no_progress
+    >>> graph = toy_graph("ab bc cd de ea zy", amount=[10, 11, 12, 13, 14, 9000])
+    >>> _, features = Gloda.fit(graph, GlodaOptions(), False, 0, no_progress)
+    >>> sorted(graph.ids.take(features.predict(all_nodes(graph)).argsort()[-2:]))
+    ['y', 'z']
+
+    References
+    ----------
+    Breunig, Kriegel, Ng and Sander (2000). LOF: identifying density-based local outliers. SIGMOD.
+    """
+
+    def _fitted_further(
+        self, graph: Graph, vectors: Vectors, supervised: bool, seed: int
+    ) -> VectorParameters:
+        outliers = None if supervised else LocalOutliers.fit(vectors.points, seed)
+        return replace(self.parameters, outliers=outliers)
 
 
-class OwnView(View):
+class VectorFeatures(Features):
+    changed: Array  # in a live call, the mask of the nodes that it reaches
+
     def __init__(self, detector: VectorDetector, graph: Graph, vectors: Vectors) -> None:
-        self.detector, self.graph, self.vectors = detector, graph, vectors
-        self.state: Plain = detector.state
+        self.options, self.parameters = detector.options, detector.parameters
+        self.graph, self.vectors = graph, vectors
+        self.seen = vectors  # as other nodes' rows read them
 
-    @property
-    def table(self) -> Array:
-        """What the classifier sees of every node."""
-        return self.vectors.values if self.state["on_values"] else self.vectors.points
+    def table(self, vectors: Vectors, raw: bool = False) -> Array:
+        """The values if `raw`, else what the classifier sees."""
+        return vectors.values if raw or self.parameters.on_values else vectors.points
 
     def rows(self, nodes: Nodes, known: Known) -> Array:
         return self.vectors.values[nodes]
 
     def inputs(self, nodes: Nodes, known: Known) -> Array:
-        return self.table[nodes]
+        return self.table(self.vectors)[nodes]
 
-    def scores(self, nodes: Nodes) -> Floats:
-        return LocalOutliers(**self.state["outliers"]).factors(self.vectors.points[nodes])
+    def predict(self, nodes: Nodes) -> Floats:
+        assert self.parameters.outliers
+        return self.parameters.outliers.factors(self.vectors.points[nodes])
 
-    def oddness(self, nodes: Nodes) -> Floats:
-        gaps = LocalOutliers(**self.state["outliers"]).gaps(self.vectors.points[nodes])
-        return shared_out(self.scores(nodes), gaps)
+    def contributions(self, nodes: Nodes) -> Floats:
+        assert self.parameters.outliers
+        gaps = self.parameters.outliers.gaps(self.vectors.points[nodes])
+        return shared_out(self.predict(nodes), gaps)
 
     def by_name(self, nodes: Nodes, contributions: Floats) -> Floats:
-        vectors = self.vectors
-        if vectors.state["axes"] is None:
-            return contributions
-        return vectors.by_column(contributions, vectors.scaled(vectors.values[nodes]))
+        space = self.parameters.space
+        return space.by_column(contributions, space.scaled(self.vectors.values[nodes]))
 
-    def describe(
-        self, node: int, column: int, value: float, typical: float, known: Known
-    ) -> tuple[str, list[str]]:
-        about, recipe = self.detector.columns[column], self.vectors.state["recipe"]
-        return sentence(about, value, typical, recipe), counterparties(
-            self.graph, about, node, recipe
-        )
+    def reached(self, nodes: Nodes) -> Array:
+        return self.changed[nodes]

@@ -20,17 +20,32 @@ if TYPE_CHECKING:
 class Entry(NamedTuple):
     options: type[Options]
     description: str
+    implementation: str | None  # module:class, or None for one that merges its `members`
+    takes_labels: bool = True
 
 
 DEFAULT_DETECTOR = "fusion"
 
 DETECTORS = {
-    "fusion": Entry(FusionOptions, "Everything that the graph says about a node, in one model."),
-    "gloda": Entry(GlodaOptions, "A node's own features, against those of all nodes."),
-    "dnoda": Entry(DnodaOptions, "A node's features, against those of its neighbours."),
-    "cna": Entry(CnaOptions, "A node's features, against those of its community."),
-    "hybrid": Entry(HybridOptions, "The mean or the maximum of several detectors."),
-    "oddball": Entry(OddballOptions, "How far a node's egonet lies from the graph's power laws."),
+    "fusion": Entry(
+        FusionOptions,
+        "Everything that the graph says about a node, in one model.",
+        "fusion.detector:Fusion",
+    ),
+    "gloda": Entry(
+        GlodaOptions, "A node's own features, against those of all nodes.", "gloda:Gloda"
+    ),
+    "dnoda": Entry(
+        DnodaOptions, "A node's features, against those of its neighbours.", "dnoda:Dnoda"
+    ),
+    "cna": Entry(CnaOptions, "A node's features, against those of its community.", "cna:Cna"),
+    "hybrid": Entry(HybridOptions, "The mean or the maximum of several detectors.", None),
+    "oddball": Entry(
+        OddballOptions,
+        "How far a node's egonet lies from the graph's power laws.",
+        "oddball.detector:Oddball",
+        takes_labels=False,
+    ),
 }
 
 # Each detector takes the options that it has.
@@ -53,19 +68,12 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-_CLASSES = {
-    "fusion": "oddnodes.core.detectors.fusion.detector:Fusion",
-    "gloda": "oddnodes.core.detectors.gloda:Gloda",
-    "dnoda": "oddnodes.core.detectors.dnoda:Dnoda",
-    "cna": "oddnodes.core.detectors.cna:Cna",
-    "oddball": "oddnodes.core.detectors.oddball.detector:Oddball",
-}
-
-
 def members_of(name: str, options: Any) -> list[str]:
     """A hybrid is its members; any other detector is its own only member."""
-    return list(dict.fromkeys(options.members)) if name == "hybrid" else [name]
+    return (
+        list(dict.fromkeys(options.members)) if DETECTORS[name].implementation is None else [name]
+    )
 
 
 def detector_class(member: str) -> type["Detector"]:
-    return resolve_name(_CLASSES[member])
+    return resolve_name(f"{__package__}.{DETECTORS[member].implementation}")

@@ -3,61 +3,67 @@
 import numpy as np
 
 from oddnodes.core.compiled import kernel
-from oddnodes.core.features.columns import Column
-from oddnodes.core.features.ledger import Ledger, sort_runs
-from oddnodes.core.types import Floats, Nodes, Offsets
+from oddnodes.core.features.columns import Column, Side, blank_records, fields, record_type
+from oddnodes.core.features.ledger import Ledger, finite_end, sort_runs
+from oddnodes.core.graph.transfers import NO_NODE
+from oddnodes.core.types import Array, Floats, Nodes, Offsets
+
+ROUNDING = 1e-6  # a relative spread below this is the arithmetic's, not the account's
 
 COUNTS = [
-    Column("{side}_transfers", "number of transfers {moved}", "count", "transfers", grows=True),
+    Column("{side}_transfers", "number of transfers {moved}", "flow", grows=True),
     Column(
         "{side}_most_with_one",
         "most transfers {moved} {to} one account",
-        "count",
-        "transfers",
-        "{moved} {value} transfers {to} one account",
+        "flow",
         shared=True,
         grows=True,
     ),
-    Column("{side}_per_party", "number of transfers for each {party}", "number", "transfers"),
+    Column("{side}_per_party", "number of transfers for each {party}", "flow"),
 ]
 AMOUNTS = [
-    Column("{side}_total", "total {moved}", "amount", shared=True, grows=True),
-    Column("{side}_mean", "mean amount {moved}", "amount", shared=True),
-    Column("{side}_median", "median amount {moved}", "amount"),
-    Column("{side}_spread", "relative spread of the amounts {moved}", shared=True),
-    Column("{side}_smallest", "smallest amount {moved}", "amount", "smallest", shared=True),
-    Column("{side}_largest", "largest amount {moved}", "amount", "largest", grows=True),
-    Column("{side}_range", "smallest amount {moved} against the largest", "share", "smallest"),
-    Column("{side}_amounts", "number of different amounts {moved}", "count", shared=True),
-    Column(
-        "{side}_repeated", "share of transfers {moved} that repeat an amount", "share", "repeated"
-    ),
-    Column("{side}_round", "share of transfers {moved} in round amounts", "share", "round"),
-    Column("{side}_top_share", "share of the total {moved} {to} one account", "share", shared=True),
+    Column("{side}_total", "total {moved}", "flow", shared=True, grows=True),
+    Column("{side}_mean", "mean amount {moved}", "flow", shared=True),
+    Column("{side}_median", "median amount {moved}", "flow"),
+    Column("{side}_spread", "relative spread of the amounts {moved}", "flow", shared=True),
+    Column("{side}_smallest", "smallest amount {moved}", "flow", shared=True),
+    Column("{side}_largest", "largest amount {moved}", "flow", grows=True),
+    Column("{side}_range", "smallest amount {moved} against the largest", "flow"),
+    Column("{side}_amounts", "number of different amounts {moved}", "flow", shared=True),
+    Column("{side}_repeated", "share of transfers {moved} that repeat an amount", "flow"),
+    Column("{side}_round", "share of transfers {moved} in round amounts", "flow"),
+    Column("{side}_top_share", "share of the total {moved} {to} one account", "flow", shared=True),
 ]
 BALANCE = [
-    Column("sent_share", "share of the turnover that was sent", "share"),
-    Column("passed_on", "share of the money that passed straight through", "share", shared=True),
-    Column("size_ratio", "mean amount sent against the mean amount received"),
+    Column("sent_share", "share of the turnover that was sent", "flow"),
+    Column("size_ratio", "mean amount sent against the mean amount received", "flow"),
 ]
-TOTAL, MEAN = len(COUNTS), len(COUNTS) + 1
+# It stands in for `passed_through` where the order of the transfers is not known.
+EVEN_TOTALS = Column(
+    "passed_on", "smaller of the totals received and sent, against the larger", "flow", shared=True
+)
+_RECORD = record_type(COUNTS + AMOUNTS)
 
 
-def flow(book: Ledger) -> Floats:
-    """`COUNTS` and `AMOUNTS` for each node of the ledger."""
-    values = np.full((len(book.start) - 1, len(COUNTS) + len(AMOUNTS)), np.nan)
-    order, size = np.arange(len(book.size)), book.size.copy()
-    sort_runs(book.start, size, order)
-    _flow(book.start, book.party, book.size, book.transfers, size, is_round(size), order, values)
-    return values
+def flow(book: Ledger, side: Side) -> dict[str, Array]:
+    """`COUNTS` and `AMOUNTS` for each node of the ledger. A blank amount has no size."""
+    values = blank_records(_RECORD, len(book.start) - 1)
+    _totals(book.start, book.party, book.size, book.transfers, values)
+    order, rising = np.arange(len(book.size)), np.fmin(book.size, np.inf)
+    sort_runs(book.start, rising, order)
+    _sizes(book.start, rising, book.transfers[order], is_round(rising), values)
+    return fields(values, side)
 
 
-def balance(received: Floats, sent: Floats) -> Floats:
-    """`BALANCE`, from the two sides' `flow`."""
-    came, went = received[:, TOTAL], sent[:, TOTAL]
+def balance(flows: dict[str, Array]) -> dict[str, Array]:
+    """`BALANCE` and `EVEN_TOTALS`, from the two sides' `flow`."""
+    came, went = flows["in_total"], flows["out_total"]
     with np.errstate(all="ignore"):
-        passed_on = np.minimum(came, went) / np.maximum(came, went)
-        return np.column_stack([went / (came + went), passed_on, sent[:, MEAN] / received[:, MEAN]])
+        return {
+            "sent_share": went / (came + went),
+            "size_ratio": flows["out_mean"] / flows["in_mean"],
+            "passed_on": np.minimum(came, went) / np.maximum(came, went),
+        }
 
 
 @kernel
@@ -75,44 +81,49 @@ def is_round(size: Floats) -> Floats:
 
 
 @kernel
-def _flow(
-    start: Offsets,
-    party: Nodes,
-    size: Floats,
-    count: Floats,
-    rising: Floats,
-    rounded: Floats,
-    order: Offsets,
-    values: Floats,
-) -> None:
-    for node in range(len(start) - 1):
-        low, high, out = start[node], start[node + 1], values[node]
-        transfers = total = parties = most = top = with_party = party_total = 0.0
-        for row in range(low, high):
+def _totals(start: Offsets, party: Nodes, size: Floats, count: Floats, values: Array) -> None:
+    for node in range(len(values)):
+        low, out = start[node], values[node]
+        transfers = priced = total = parties = linked = most = top = with_party = party_total = 0.0
+        for row in range(low, start[node + 1]):
+            amount = 0.0 if np.isnan(size[row]) else count[row] * size[row]
+            transfers += count[row]
+            priced += 0.0 if np.isnan(size[row]) else count[row]
+            total += amount
+            if party[row] == NO_NODE:
+                continue
             if row == low or party[row] != party[row - 1]:
                 parties += 1
                 with_party = party_total = 0.0
+            linked += count[row]
             with_party += count[row]
-            party_total += count[row] * size[row]
+            party_total += amount
             most, top = max(most, with_party), max(top, party_total)
-            transfers += count[row]
-            total += count[row] * size[row]
-        out[0], out[1], out[3], out[10] = transfers, most, total, 0.0
-        if low == high:
-            continue
-        mean = total / transfers
-        squares = distinct = repeated = round_ones = 0.0
+        out["{side}_transfers"], out["{side}_most_with_one"] = transfers, most
+        out["{side}_total"], out["{side}_mean"] = total, total / priced
+        out["{side}_per_party"], out["{side}_top_share"] = linked / parties, top / total
+
+
+@kernel
+def _sizes(start: Offsets, rising: Floats, count: Floats, rounded: Floats, values: Array) -> None:
+    for node in range(len(values)):
+        low, out = start[node], values[node]
+        high = finite_end(rising, low, start[node + 1])
+        transfers = squares = distinct = repeated = round_ones = 0.0
         for row in range(low, high):
-            weight = count[order[row]]
-            squares += weight * (rising[row] / mean - 1) ** 2
+            transfers += count[row]
+            squares += count[row] * (rising[row] / out["{side}_mean"] - 1) ** 2
             first = row == low or rising[row] != rising[row - 1]
             distinct += first
             if not first or (row + 1 < high and rising[row] == rising[row + 1]):
-                repeated += weight
-            round_ones += weight * rounded[row]
-        out[2], out[4] = transfers / parties, mean
-        out[5] = rising[(low + high - 1) // 2] / 2 + rising[(low + high) // 2] / 2
-        out[6] = np.sqrt(squares / transfers) if distinct > 1 else 0.0
-        out[7], out[8], out[9] = rising[low], rising[high - 1], rising[low] / rising[high - 1]
-        out[10], out[11], out[12] = distinct, repeated / transfers, round_ones / transfers
-        out[13] = top / total
+                repeated += count[row]
+            round_ones += count[row] * rounded[row]
+        out["{side}_amounts"] = distinct
+        if low == high:
+            continue
+        spread = np.sqrt(squares / transfers)
+        out["{side}_spread"] = spread if spread > ROUNDING else 0.0
+        out["{side}_median"] = rising[(low + high - 1) // 2] / 2 + rising[(low + high) // 2] / 2
+        out["{side}_smallest"], out["{side}_largest"] = rising[low], rising[high - 1]
+        out["{side}_range"] = rising[low] / rising[high - 1]
+        out["{side}_repeated"], out["{side}_round"] = repeated / transfers, round_ones / transfers

@@ -7,36 +7,68 @@ import numpy as np
 from oddnodes.core.compiled import kernel
 from oddnodes.core.features.columns import Side
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.types import Floats, Nodes, Offsets
+from oddnodes.core.graph.lookup import one_ended_counts, one_ended_transfers
+from oddnodes.core.graph.transfers import NO_NODE
+from oddnodes.core.types import Array, Floats, Nodes, Offsets
 
 
 class Ledger(NamedTuple):
     """Rows by node, then counterparty and time. Transfers to oneself are left out."""
 
     start: Offsets
-    party: Nodes
-    size: Floats  # the amount of one transfer
+    party: Nodes  # NO_NODE for a one-ended transfer, such as a cash deposit
+    size: Floats  # the amount of one transfer; NaN for a blank
     transfers: Floats  # in the row
     time: Floats  # infinite for a blank, which so sorts last
 
 
 def ledger(graph: Graph, nodes: Nodes, side: Side) -> Ledger:
-    sent, received = (side != other or not graph.directed for other in ("in", "out"))
+    side = side if graph.directed else "all"
+    if "amounts" not in graph.derived:
+        graph.derived["amounts"] = row_amounts(graph, slice(None))
     pairs = (graph.out_start, graph.target, graph.in_start, graph.in_source, graph.in_pair)
-    rows = (graph.row_start, graph.amount, graph.row_count, graph.time)
+    rows = (graph.row_start, graph.derived["amounts"], graph.row_count, graph.time)
     book = Ledger(np.zeros(len(nodes) + 1, np.int64), np.empty(0, np.int32), *np.empty((3, 0)))
-    _gather(nodes, sent, received, *pairs, *rows, *book)
+    _gather(nodes, side != "in", side != "out", *pairs, *rows, *book)
     total = book.start[-1]
     book = Ledger(book.start, np.empty(total, np.int32), *np.empty((3, total)))
-    _gather(nodes, sent, received, *pairs, *rows, *book)
-    return book
+    _gather(nodes, side != "in", side != "out", *pairs, *rows, *book)
+    if not len(graph.one_ended):
+        return book
+
+    transfers = one_ended_transfers(graph, nodes)
+    owner = np.repeat(np.arange(len(nodes)), one_ended_counts(graph, nodes))
+    if side != "all":
+        on_side = (graph.transfers.source[transfers] == NO_NODE) == (side == "in")
+        transfers, owner = transfers[on_side], owner[on_side]
+    amount, time, count = transfer_columns(graph, transfers)
+    count, time = np.where(count > 0, count, 1), np.fmin(time, np.inf)
+    order = np.lexsort((count, amount, time, owner))  # as in a pair, the file's order plays no part
+    added = (NO_NODE, (amount / count)[order], count[order], time[order])
+    places = book.start[owner + 1]
+    return Ledger(
+        book.start + owner.searchsorted(np.arange(len(book.start))),
+        *(np.insert(column, places, more) for column, more in zip(book[1:], added, strict=True)),
+    )
 
 
-def in_time_order(book: Ledger) -> tuple[Offsets, Floats]:
-    """The ledger's rows with each node's run sorted by time, and their times."""
-    order, time = np.arange(len(book.time)), book.time.copy()
-    sort_runs(book.start, time, order)
-    return order, time
+def row_amounts(graph: Graph, rows: Array | slice) -> Floats:
+    """The rows' amounts, with NaN for the blanks, which the index holds as 0."""
+    amount = graph.amount[rows]
+    zeros = np.flatnonzero(amount == 0)
+    if len(zeros) and len(graph.transfers.amount):
+        amount = amount.copy()
+        amount[zeros[np.isnan(graph.transfers.amount[graph.row_transfer[rows][zeros]])]] = np.nan
+    return amount
+
+
+def transfer_columns(graph: Graph, numbers: Nodes) -> tuple[Floats, Floats, Floats]:
+    """Unsigned amounts, times and counts, with the index's defaults for what the files lack."""
+    transfers = graph.transfers
+    count = transfers.count[numbers] if len(transfers.count) else np.ones(len(numbers))
+    amount = np.abs(transfers.amount[numbers]) if len(transfers.amount) else count
+    time = transfers.time[numbers] if len(transfers.time) else np.full(len(numbers), np.nan)
+    return amount, time, count
 
 
 @kernel
@@ -85,6 +117,14 @@ def _gather(
                 time[filled] = row_time[row] if dated else np.inf
                 filled += 1
         start[place + 1] = filled
+
+
+@kernel
+def finite_end(rising: Floats, low: int, high: int) -> int:
+    """Where a sorted run's blanks begin."""
+    while high > low and rising[high - 1] == np.inf:
+        high -= 1
+    return high
 
 
 @kernel

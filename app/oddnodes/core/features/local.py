@@ -1,107 +1,129 @@
 """The columns that a node's own transfers and close surroundings give.
 
-They stand in for a missing feature file, and are the base of Fusion. A recipe fixes which of them
-apply, so that a patch or another graph gets the columns of the graph that was fitted.
+They stand in for a missing feature file, and are the base of Fusion.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from oddnodes.core.compiled import in_chunks
-from oddnodes.core.features import flow, structure, timing
-from oddnodes.core.features.columns import Column, Side
-from oddnodes.core.features.ledger import ledger
-from oddnodes.core.features.motifs import MOTIFS, motifs
+from oddnodes.core.features import flow, motifs, structure, timing, turnaround
+from oddnodes.core.features.columns import Column, Side, by_name
+from oddnodes.core.features.ledger import ledger, transfer_columns
 from oddnodes.core.features.neighbourhoods import node_numbers
-from oddnodes.core.features.wording import duration
-from oddnodes.core.graph.index import Graph
-from oddnodes.core.types import Array, Floats, Nodes, Plain
+from oddnodes.core.features.uploaded import LARGEST
+from oddnodes.core.graph.index import Graph, TimeUnit
+from oddnodes.core.graph.wording import duration
+from oddnodes.core.types import Array, Nodes
 
-LARGEST = 1e30  # sums of these still fit in single precision
 CHUNK = 4096  # nodes whose transfers are gathered at once; about what a core's cache holds
 
 
-def fit_recipe(graph: Graph, groups: Iterable[str] = ("structure", "flow", "timing")) -> Plain:
-    possible = {
-        "structure": True,
-        "flow": graph.weighted or bool((graph.count != graph.count[:1]).any()),
-        "timing": graph.timed,
-        "motifs": graph.directed,
-    }
-    return {
-        "groups": [group for group in possible if possible[group] and group in groups],
-        "directed": bool(graph.directed),
-        "weighted": bool(graph.weighted),
-        "time_unit": graph.time_unit,
-        "window": timing.burst_window(graph),
-    }
+@dataclass(frozen=True)
+class LocalColumns:
+    """The columns that a fit chose, so that a patch or another graph gets the same ones.
+
+    Examples
+    --------
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> graph = toy_graph("ab cb", amount=[10, 30])
+    >>> local = LocalColumns.fit(graph)
+    >>> local.transform(graph)[:, local.names.index("in_total")].tolist()
+    [0.0, 40.0, 0.0]
+    """
+
+    names: list[str]
+    directed: bool
+    weighted: bool
+    time_unit: TimeUnit | None
+    window: float  # of a burst
+
+    @classmethod
+    def fit(cls, graph: Graph, groups: Collection[str] = ("structure", "flow", "timing")) -> Self:
+        """Those of `groups` that the graph can fill, beside the degrees."""
+        directed, weighted, varied = bool(graph.directed), bool(graph.weighted), False
+        if len(graph.one_ended):
+            amount, _, count = transfer_columns(graph, graph.one_ended)
+            weighted, varied = weighted or not np.array_equal(amount, count), True
+        varied = varied or weighted or bool((graph.count != graph.count[:1]).any())
+        timed = "timing" in groups and graph.timed
+
+        columns = [structure.DEGREE, *(structure.DIRECTED_DEGREES if directed else [])]
+        if "structure" in groups:
+            columns += structure.EGONET
+        if "flow" in groups and varied:
+            columns += _on_sides(flow.COUNTS + flow.AMOUNTS if weighted else flow.COUNTS, directed)
+            if directed:
+                columns += flow.BALANCE if timed else [*flow.BALANCE, flow.EVEN_TOTALS]
+        if timed:
+            columns += _on_sides(timing.RHYTHM, directed, burst="", wave="")
+            columns += turnaround.TURNAROUND if directed else []
+        if "motifs" in groups and directed:
+            columns += motifs.MOTIFS
+        names = [column.name for column in columns]
+        return cls(names, directed, weighted, graph.time_unit, timing.burst_window(graph))
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        burst, wave = (duration(each * self.window, self.time_unit) for each in (1, timing.WAVE))
+        templates = flow.COUNTS + flow.AMOUNTS + timing.RHYTHM
+        known = _on_sides(templates, self.directed, burst=burst, wave=wave)
+        for column in turnaround.TURNAROUND + turnaround.RETIRED:
+            known.append(column.on("all", burst=burst, wave=wave))
+        known += [structure.DEGREE, *structure.DIRECTED_DEGREES, *structure.EGONET]
+        known += [*flow.BALANCE, flow.EVEN_TOTALS, *motifs.MOTIFS, *motifs.RETIRED]
+        catalogue = by_name(known)
+        return [catalogue[name] for name in self.names]
+
+    @cached_property
+    def groups(self) -> set[str]:
+        return {column.group for column in self.columns}
+
+    def transform(
+        self, graph: Graph, nodes: Array | None = None, out: Array | None = None
+    ) -> Array:
+        """Nodes x `names` in single precision, with NaN where a column does not apply."""
+        numbers, shape = node_numbers(graph, nodes), structure.degrees(graph)
+        if "structure" in self.groups:
+            shape |= structure.egonet(graph)
+        table = np.empty((len(numbers), len(self.names)), np.float32) if out is None else out
+
+        def fill(first: int, stop: int) -> None:
+            for low in range(first, stop, CHUNK):
+                chunk = slice(low, min(low + CHUNK, stop))
+                values = {name: column[numbers[chunk]] for name, column in shape.items()}
+                values |= self._from_transfers(graph, numbers[chunk])
+                table[chunk] = (
+                    np.array([values[name] for name in self.names]).clip(-LARGEST, LARGEST).T
+                )
+
+        in_chunks(fill, len(numbers))
+        return table
+
+    def _from_transfers(self, graph: Graph, nodes: Nodes) -> dict[str, Array]:
+        values = motifs.motifs(graph, nodes) if "motifs" in self.groups else {}
+        lines = {}
+        for side in _sides(self.directed) if self.groups & {"flow", "timing"} else ():
+            book = ledger(graph, nodes, side)
+            if "flow" in self.groups:
+                values |= flow.flow(book, side)
+            if "timing" in self.groups:
+                lines[side] = timing.timeline(book)
+                values |= timing.rhythm(book, lines[side], side, self.window)
+        if self.directed and "flow" in self.groups:
+            values |= flow.balance(values)
+        if self.directed and lines:
+            values |= turnaround.turnaround(lines["in"], lines["out"], self.window)
+        return values
 
 
-def sides(recipe: Plain) -> list[Side]:
-    return ["in", "out"] if recipe["directed"] else ["all"]
+def _sides(directed: bool) -> list[Side]:
+    return ["in", "out"] if directed else ["all"]
 
 
-def local_columns(recipe: Plain) -> list[Column]:
-    groups, directed = recipe["groups"], recipe["directed"]
-    burst, wave = (duration(n * recipe["window"], recipe["time_unit"]) for n in (1, timing.WAVE))
-
-    def each(templates: list[Column], on: list[Side]) -> list[Column]:
-        return [column.on(side, burst=burst, wave=wave) for side in on for column in templates]
-
-    columns = [structure.DEGREE.on("all")._replace(code="degree")]
-    columns += structure.DIRECTED_DEGREES * directed
-    columns += structure.EGONET * ("structure" in groups)
-    if "flow" in groups:
-        columns += each(flow.COUNTS + flow.AMOUNTS * recipe["weighted"], sides(recipe))
-        columns += flow.BALANCE * directed
-    if "timing" in groups:
-        columns += each(timing.RHYTHM, sides(recipe))
-        columns += each(timing.TURNAROUND, ["all"]) * directed
-    return columns + MOTIFS * ("motifs" in groups)
-
-
-def local_features(
-    graph: Graph, recipe: Plain, nodes: Array | None = None, out: Array | None = None
-) -> Array:
-    """Nodes x `local_columns` in single precision, with NaN where a column does not apply."""
-    numbers = node_numbers(graph, nodes)
-    shape = structure.degrees(graph)[: 4 if recipe["directed"] else 1]
-    if "structure" in recipe["groups"]:
-        shape += structure.egonet(graph)
-
-    def rows(some: Nodes) -> Floats:
-        blocks = [column[some] for column in shape] + _from_transfers(graph, recipe, some)
-        return np.column_stack(blocks).clip(-LARGEST, LARGEST)
-
-    if out is None and len(numbers) <= CHUNK:
-        return rows(numbers).astype(np.float32)
-    table = np.empty((len(numbers), len(local_columns(recipe))), np.float32) if out is None else out
-
-    def fill(first: int, stop: int) -> None:
-        for low in range(first, stop, CHUNK):
-            high = min(low + CHUNK, stop)
-            table[low:high] = rows(numbers[low:high])
-
-    in_chunks(fill, len(numbers))
-    return table
-
-
-def _from_transfers(graph: Graph, recipe: Plain, nodes: Nodes) -> list[Floats]:
-    groups, directed, window = recipe["groups"], recipe["directed"], recipe["window"]
-    blocks = []
-    if "flow" in groups or "timing" in groups:
-        books = [ledger(graph, nodes, side) for side in sides(recipe)]
-    if "flow" in groups:
-        flows = [flow.flow(book) for book in books]
-        blocks += [part if recipe["weighted"] else part[:, : len(flow.COUNTS)] for part in flows]
-        if directed:
-            blocks.append(flow.balance(*flows))
-    if "timing" in groups:
-        lines = [timing.timeline(book) for book in books]
-        blocks += [timing.rhythm(*both, window) for both in zip(books, lines, strict=True)]
-        if directed:
-            blocks.append(timing.turnaround(lines[0], lines[1], window)[0])
-    if "motifs" in groups:
-        blocks.append(motifs(graph, nodes)[:, : len(MOTIFS)])
-    return blocks
+def _on_sides(templates: list[Column], directed: bool, **words: str) -> list[Column]:
+    return [column.on(side, **words) for side in _sides(directed) for column in templates]

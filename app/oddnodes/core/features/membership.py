@@ -1,20 +1,63 @@
-"""Communities for nodes that came after the fit, which have -1 until then."""
+"""A fit's communities in a later graph. A node that came after the fit has -1 until it joins."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from oddnodes.core.algorithms.communities import connected
+from oddnodes.core.algorithms.communities import connected, leiden, modularity
+from oddnodes.core.algorithms.egonets import neighbour_counts
 from oddnodes.core.graph.adjacency import neighbours
+from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import Graph
+from oddnodes.core.graph.joining import match_ids
 from oddnodes.core.types import Floats, Nodes
 
 ROUNDS = 3
+# A later graph keeps the fitted communities while they hold this share of its nodes and of their
+# modularity. Finding them anew would shift every node's score by chance.
+STILL_TRUE = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """The Leiden communities of the fitted graph."""
+
+    ids: NodeIds
+    community: Nodes
+    share: Floats  # each community's `end_shares`
+    modularity: float
+    seed: int
+
+    @classmethod
+    def fit(cls, graph: Graph, seed: int) -> Self:
+        community = leiden(graph, seed)
+        share = end_shares(graph, community)
+        return cls(graph.ids, community, share, modularity(graph, community), seed)
+
+    def predict(self, graph: Graph) -> Nodes:
+        if graph.derived.get(f"leiden {self.seed}") is self.community:  # the fitted graph
+            return self.community
+        kept = np.append(self.community, np.int32(-1))[match_ids(self.ids, graph.ids)]
+        if np.mean(kept >= 0) >= STILL_TRUE:
+            kept = joined(graph, kept, self.share)
+            lost = self.modularity - modularity(graph, kept)
+            if lost <= max((1 - STILL_TRUE) * abs(self.modularity), 1e-6):
+                return kept
+        return leiden(graph, self.seed)
+
+
+def end_shares(graph: Graph, community: Nodes) -> Floats:
+    """Each community's share of all the ends of edges."""
+    degree = neighbour_counts(graph)
+    return np.bincount(community, degree) / max(degree.sum(), 1)
 
 
 def joined(graph: Graph, community: Nodes, share: Floats) -> Nodes:
     """Each new node joins the neighbouring community that gains the most modularity.
 
-    `share` is each community's share of all edge ends. New nodes out of reach of any community
-    form their own, numbered after the others.
+    `share` is the communities' `end_shares`. New nodes out of reach of any community form their
+    own, numbered after the others.
     """
     start, node, _ = neighbours(graph)
     degree, community = np.diff(start), community.copy()

@@ -1,64 +1,36 @@
-"""Short cycles and scatter-gather, found by walking two steps out and two steps back.
-
-A walk goes on only through quiet accounts, so the work for a node is bounded.
-"""
+"""Short cycles and scatter-gather, found by walking two steps out and two steps back."""
 
 import numpy as np
 
-from oddnodes.core.compiled import kernel, prefetch
-from oddnodes.core.features.columns import Column
+from oddnodes.core.algorithms.walks import END, FIRST, MOST_STEPS, SECOND, two_step_routes
+from oddnodes.core.compiled import kernel
+from oddnodes.core.features.columns import Column, blank_records, fields, record_type
+from oddnodes.core.features.trips import PairRows, follows, note_cycle
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.types import Array, Floats, Nodes, Offsets
+from oddnodes.core.types import Array, Nodes, Offsets
 
-MOST_STEPS = 1024  # second steps from one node, in each direction
-QUIET = 32  # the most payees (walking back, payers) of an account that a walk passes through
 MOST_CYCLES = 64
-ALIKE = 0.8  # the smallest amount of a cycle against its largest
 SLOTS = 8192  # a power of two above all the accounts that one node's walks can meet
 
+
+def _count(name: str, title: str) -> Column:
+    return Column(name, title, "motifs", shared=True, grows=True)
+
+
 MOTIFS = [
-    Column(
-        "cycles",
-        "number of short cycles",
-        "count",
-        "cycle",
-        "lies on {value} cycles of three or four accounts",
-        shared=True,
-        grows=True,
-    ),
-    Column(
-        "round_trips",
-        "number of round trips of nearly the same amount",
-        "count",
-        "cycle",
-        "nearly the same amount came back around {value} short cycles",
-        shared=True,
-        grows=True,
-    ),
-    Column("cycle_time", "time around the quickest cycle", "duration", "cycle"),
-    Column(
-        "scatter",
-        "most payees that pay one same account",
-        "count",
-        "scatter",
-        "paid {value} accounts that all pay one same account",
-        shared=True,
-        grows=True,
-    ),
-    Column(
-        "gather",
-        "most payers that are paid by one same account",
-        "count",
-        "gather",
-        "was paid by {value} accounts that are all paid by one same account",
-        shared=True,
-        grows=True,
-    ),
+    _count("cycles", "number of short cycles"),
+    _count("matched_round_trips", "number of round trips of nearly the same amount"),
+    Column("quickest_cycle", "time around the quickest cycle", "motifs"),
+    _count("ordered_scatter", "most payees that then pay one same account"),
+    _count("ordered_gather", "most payers that were first paid by one same account"),
 ]
-# After the columns: where the scatter ends, where the gather starts, and one cycle's members.
-SINK, ORIGIN, MEMBERS = 5, 6, 7
-# For each account met: the routes out to it, the routes back from it, and the last of those.
-OUT, BACK, ROUTE = range(3)
+RETIRED = [
+    _count("round_trips", "number of short cycles with like mean amounts"),
+    Column("cycle_time", "time around a cycle from a pair's first transfer", "motifs"),
+    _count("scatter", "most payees that pay one same account"),
+    _count("gather", "most payers that are paid by one same account"),
+]
+_RECORD = record_type(MOTIFS + RETIRED)
 
 
 def pair_counts(graph: Graph) -> tuple[Offsets, Offsets]:
@@ -68,27 +40,30 @@ def pair_counts(graph: Graph) -> tuple[Offsets, Offsets]:
     return graph.derived["pair_counts"]
 
 
-def motifs(graph: Graph, nodes: Nodes) -> Floats:
-    """`MOTIFS` for each node, then the nodes behind them, NaN where there is none."""
-    values = np.full((len(nodes), MEMBERS + 3), np.nan)
+def motifs(graph: Graph, nodes: Nodes) -> dict[str, Array]:
+    """`MOTIFS` and `RETIRED` for each node.
+
+    Examples
+    --------
+    A small, old payment from a to b does not hide the ring.
+
+    >>> from oddnodes.core.graph.toy import toy_graph
+    >>> graph = toy_graph("ab ab bc ca", amount=[5, 9000, 8900, 8800], time=[0, 70, 71, 72])
+    >>> found = motifs(graph, np.array([0], np.int32))
+    >>> found["matched_round_trips"].tolist(), found["quickest_cycle"].tolist()
+    ([1.0], [2.0])
+    """
+    values = blank_records(_RECORD, len(nodes))
+    values["cycles"] = values["matched_round_trips"] = values["round_trips"] = 0
     pairs = (graph.out_start, graph.target, graph.in_start, graph.in_source, graph.in_pair)
-    rows = (graph.row_start, graph.time, graph.weight, graph.count)
-    scratch = (
-        np.full(SLOTS, -1),
-        np.empty((SLOTS, 3), np.int16),
-        np.empty((2 * MOST_STEPS, 3), np.int64),
+    rows = PairRows(
+        graph.row_start, graph.time, graph.amount, graph.row_count, graph.weight, graph.count
     )
-    _motifs(nodes, *pair_counts(graph), *pairs, *rows, *scratch, np.empty(4, np.int64), values)
-    return values
-
-
-@kernel
-def _slot(keys: Offsets, key: int) -> int:
-    """The key's place in a hash table, or a free one. Its high half tells stale keys apart."""
-    slot = (key * 2654435761 >> 12) & (SLOTS - 1)
-    while keys[slot] != key and keys[slot] >> 32 == key >> 32:
-        slot = (slot + 1) & (SLOTS - 1)
-    return slot
+    table = np.full(SLOTS, -1), np.empty(SLOTS, np.int16), np.zeros((SLOTS, 2), np.int16)
+    routes = np.empty((2, 2 * MOST_STEPS, 3), np.int64)
+    lists = np.empty(2 * MOST_STEPS, np.int16), np.empty(4, np.int64)
+    _motifs(nodes, *pair_counts(graph), *pairs, rows, *table, *routes, *lists, values)
+    return fields(values)
 
 
 @kernel
@@ -101,114 +76,76 @@ def _motifs(
     in_start: Offsets,
     in_source: Nodes,
     in_pair: Nodes,
-    row_start: Offsets,
-    time: Floats,
-    weight: Floats,
-    count: Floats,
+    rows: PairRows,
     keys: Offsets,
-    met: Array,
-    routes: Array,
+    last_back: Array,
+    tally: Array,
+    onward: Array,
+    back: Array,
+    next_back: Array,
     cycle: Offsets,
-    values: Floats,
+    values: Array,
 ) -> None:
+    """A cycle is a route out and a route back that end in one slot of the hash table `keys`."""
     for place in range(len(nodes)):
         node, out = nodes[place], values[place]
-        out[0] = out[1] = out[3] = out[4] = 0.0
-
-        # Routes back to the node: (last link, the link before it or -1, next route of that start).
-        found = 0
-        for last in range(in_start[node], in_start[node + 1] if paid[node] <= MOST_STEPS else 0):
-            payer = in_source[last]
-            prefetch(in_source, in_start[in_source[min(last + 2, len(in_source) - 1)]])
-            if payer == node:
-                continue
-            onward = paid[payer] if paid[payer] <= min(QUIET, MOST_STEPS // paid[node]) else 0
-            for step in range(-1, min(onward, in_start[payer + 1] - in_start[payer])):
-                link = in_start[payer] + step if step >= 0 else -1
-                far = in_source[link] if step >= 0 else payer
-                if step >= 0 and far in (node, payer):
-                    continue
-                slot = _slot(keys, place << 32 | far)
-                if keys[slot] != place << 32 | far:
-                    keys[slot], met[slot, OUT], met[slot, BACK] = place << 32 | far, 0, 0
-                    met[slot, ROUTE] = -1
-                routes[found, 0], routes[found, 1], routes[found, 2] = last, link, met[slot, ROUTE]
-                met[slot, BACK], met[slot, ROUTE], found = (
-                    met[slot, BACK] + (step >= 0),
-                    found,
-                    found + 1,
-                )
-                if met[slot, BACK] > max(out[4], 1.0):
-                    out[4], out[ORIGIN] = met[slot, BACK], far
+        backs = two_step_routes(node, in_start, in_source, paid, back)
+        onwards = two_step_routes(node, out_start, target, pays, onward)
+        _ends_to_slots(back, backs, place, keys, last_back)
+        _ends_to_slots(onward, onwards, place, keys, last_back)
+        out["gather"], out["ordered_gather"] = _most_routes(back, backs, True, in_pair, rows, tally)
+        out["scatter"], out["ordered_scatter"] = _most_routes(
+            onward, onwards, False, in_pair, rows, tally
+        )
+        for route in range(backs):
+            next_back[route], last_back[back[route, END]] = last_back[back[route, END]], route
 
         checked = 0
-        for first in range(out_start[node], out_start[node + 1] if pays[node] <= MOST_STEPS else 0):
-            payee = target[first]
-            prefetch(target, out_start[target[min(first + 2, len(target) - 1)]])
-            if payee == node:
-                continue
-            onward = pays[payee] if pays[payee] <= min(QUIET, MOST_STEPS // pays[node]) else 0
-            for step in range(-1, min(onward, out_start[payee + 1] - out_start[payee])):
-                far = target[out_start[payee] + step] if step >= 0 else payee
-                if step >= 0 and far in (node, payee):
-                    continue
-                slot = _slot(keys, place << 32 | far)
-                if keys[slot] != place << 32 | far:
-                    keys[slot], met[slot, OUT], met[slot, BACK] = place << 32 | far, 0, 0
-                    met[slot, ROUTE] = -1
-                met[slot, OUT] += step >= 0
-                if met[slot, OUT] > max(out[3], 1.0):
-                    out[3], out[SINK] = met[slot, OUT], far
-                route = met[slot, ROUTE]
-                while route >= 0 and checked < MOST_CYCLES:
-                    last, link, route = routes[route, 0], routes[route, 1], routes[route, 2]
-                    if link >= 0 and (step < 0 or in_source[last] == payee):
-                        continue  # met again one step further out, or not a simple cycle
-                    cycle[0], cycle[1], length = first, out_start[payee] + step, 1 + (step >= 0)
-                    if link >= 0:
-                        cycle[length], length = in_pair[link], length + 1
-                    cycle[length] = in_pair[last]
-                    checked += 1
-                    _note_cycle(cycle[: length + 1], target, row_start, time, weight, count, out)
+        for route in range(onwards):
+            first, second = onward[route, FIRST], onward[route, SECOND]
+            home = last_back[onward[route, END]]
+            while home >= 0 and checked < MOST_CYCLES:
+                last, before_last, home = back[home, FIRST], back[home, SECOND], next_back[home]
+                if before_last >= 0 and (second < 0 or in_source[last] == target[first]):
+                    continue  # met again one step further out, or not a simple cycle
+                cycle[0], cycle[1], length = first, second, 1 + (second >= 0)
+                if before_last >= 0:
+                    cycle[length], length = in_pair[before_last], length + 1
+                cycle[length] = in_pair[last]
+                checked += 1
+                note_cycle(cycle[: length + 1], rows, out)
 
 
 @kernel
-def _note_cycle(
-    cycle: Offsets,
-    target: Nodes,
-    row_start: Offsets,
-    time: Floats,
-    weight: Floats,
-    count: Floats,
-    out: Floats,
-) -> None:
-    """Count the cycle if money could have gone round it, starting from any of its members."""
-    quickest = np.inf
-    for start in range(len(cycle) if len(time) else 0):
-        now = began = time[row_start[cycle[start]]]
-        for step in range(1, len(cycle)):
-            pair = cycle[(start + step) % len(cycle)]
-            low, high = row_start[pair], row_start[pair + 1]
-            while low < high:
-                middle = (low + high) // 2
-                low, high = (middle + 1, high) if time[middle] < now else (low, middle)
-            now = time[low] if low < row_start[pair + 1] and not np.isnan(time[low]) else np.inf
-        if now - began < quickest:
-            quickest = now - began
-    if len(time) and quickest == np.inf:
-        return
-    smallest, largest = np.inf, 0.0
-    for pair in cycle:
-        size = weight[pair] / max(count[pair], 1.0)
-        smallest, largest = min(smallest, size), max(largest, size)
-    alike = smallest >= ALIKE * largest
-    if not alike and len(cycle) == 2:
-        return
-    quicker = len(time) > 0 and not quickest >= out[2]
-    if (alike and not out[1]) or ((alike or not out[1]) and (quicker or np.isnan(out[MEMBERS]))):
-        for step in range(3):
-            out[MEMBERS + step] = target[cycle[step]] if step < len(cycle) - 1 else np.nan
-    out[0] += len(cycle) > 2
-    out[1] += alike
-    if quicker:
-        out[2] = quickest
+def _ends_to_slots(routes: Array, count: int, owner: int, keys: Offsets, last_back: Array) -> None:
+    """A key's high half is its owner, which tells the stale keys of earlier nodes apart."""
+    for route in range(count):
+        key = owner << 32 | routes[route, END]
+        slot = (key * 2654435761 >> 12) & (SLOTS - 1)
+        while keys[slot] != key and keys[slot] >> 32 == owner:
+            slot = (slot + 1) & (SLOTS - 1)
+        keys[slot], last_back[slot], routes[route, END] = key, -1, slot
+
+
+@kernel
+def _most_routes(
+    routes: Array, count: int, backwards: bool, in_pair: Nodes, rows: PairRows, tally: Array
+) -> tuple[int, int]:
+    """The most two-step routes with one end, and the most that money could have taken in time.
+
+    A lone route is no pattern, and counts as 0.
+    """
+    most = most_ordered = 0
+    for route in range(count):
+        tally[routes[route, END], 0] += routes[route, SECOND] >= 0
+        most = max(most, tally[routes[route, END], 0])
+    for route in range(count if most > 1 else 0):
+        first, second, end = routes[route, FIRST], routes[route, SECOND], routes[route, END]
+        if second >= 0 and tally[end, 0] > 1:
+            if backwards:
+                first, second = np.int64(in_pair[second]), np.int64(in_pair[first])
+            tally[end, 1] += follows(first, second, rows.start, rows.time)
+            most_ordered = max(most_ordered, tally[end, 1])
+    for route in range(count):
+        tally[routes[route, END], 0] = tally[routes[route, END], 1] = 0
+    return most if most > 1 else 0, most_ordered if most_ordered > 1 else 0

@@ -18,11 +18,6 @@ class Links(NamedTuple):
     other: Nodes
     weight: Array = np.empty(0, np.float32)  # in means; empty where all links count alike
 
-    def of(self, node: int) -> Nodes:
-        own = slice(self.start[node], self.start[node + 1])
-        counted = self.weight[own] > 0 if len(self.weight) else True
-        return self.other[own][(self.other[own] != node) & counted]
-
 
 class Summary(NamedTuple):
     """Nodes x columns, over the neighbours whose value is not NaN."""

@@ -2,52 +2,41 @@
 
 import numpy as np
 
-from oddnodes.core.algorithms.egonets import neighbour_counts, triangles
+from oddnodes.core.algorithms.egonets import clustering, neighbour_counts, triangles
 from oddnodes.core.features.columns import Column
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.types import Floats
+from oddnodes.core.types import Array
 
-DEGREE = Column(
-    "{side}_degree",
-    "number of {parties}",
-    "count",
-    says="{moved} money {to} {value} accounts",
-    shared=True,
-    grows=True,
-)
-MUTUAL = Column(
-    "mutual_degree", "number of accounts that both paid it and were paid", "count", "mutual"
-)
-DIRECTED_DEGREES = [DEGREE.on("in"), DEGREE.on("out"), MUTUAL]
+DEGREE = Column("degree", "number of counterparties", "degree", shared=True, grows=True)
+MUTUAL = Column("mutual_degree", "number of accounts that both paid it and were paid", "degree")
+DIRECTED_DEGREES = [
+    Column("in_degree", "number of payers", "degree", shared=True, grows=True),
+    Column("out_degree", "number of payees", "degree", shared=True, grows=True),
+    MUTUAL,
+]
 EGONET = [
     Column(
         "triangles",
         "number of links among its counterparties",
-        "count",
-        "linked",
+        "structure",
         shared=True,
         grows=True,
     ),
     Column(
-        "clustering",
-        "share of its counterparties' pairs that are linked",
-        "share",
-        "linked",
-        shared=True,
+        "clustering", "share of its counterparties' pairs that are linked", "structure", shared=True
     ),
 ]
 
 
-def degrees(graph: Graph) -> list[Floats]:
-    """Counterparties, then `DIRECTED_DEGREES`."""
-    degree = neighbour_counts(graph)
-    if not graph.directed:
-        return [degree] * 4
-    loops = np.bincount(graph.source[graph.source == graph.target], minlength=graph.node_count)
-    payers, payees = (np.diff(start) - loops for start in (graph.in_start, graph.out_start))
-    return [degree, payers, payees, payers + payees - degree]
+def degrees(graph: Graph) -> dict[str, Array]:
+    """`DEGREE` and `DIRECTED_DEGREES`. Without direction, each link goes both ways."""
+    degree = payers = payees = neighbour_counts(graph)
+    if graph.directed:
+        loops = np.bincount(graph.source[graph.source == graph.target], minlength=graph.node_count)
+        payers, payees = (np.diff(start) - loops for start in (graph.in_start, graph.out_start))
+    mutual = payers + payees - degree
+    return {"degree": degree, "in_degree": payers, "out_degree": payees, "mutual_degree": mutual}
 
 
-def egonet(graph: Graph) -> list[Floats]:
-    degree, closed = neighbour_counts(graph), triangles(graph)
-    return [closed, 2 * closed / np.maximum(degree * (degree - 1), 1)]
+def egonet(graph: Graph) -> dict[str, Array]:
+    return {"triangles": triangles(graph), "clustering": clustering(graph)}

@@ -25,15 +25,24 @@ def node_transfers(graph: Graph, node: int) -> Nodes:
     return numbers[np.argsort(graph.transfers.time[numbers], kind="stable")]
 
 
-def one_ended_transfers(graph: Graph, node: int) -> Nodes:
-    """The numbers of the node's transfers whose other end is blank, in order of arrival."""
+def one_ended_transfers(graph: Graph, nodes: int | Array) -> Nodes:
+    """The numbers of the transfers whose other end is blank, node by node in order of arrival."""
+    packed, first, stop = _one_ended_runs(graph, nodes)
+    return packed[ranges(first, stop - first)].astype(np.int32)
+
+
+def one_ended_counts(graph: Graph, nodes: Array) -> Array:
+    _, first, stop = _one_ended_runs(graph, nodes)
+    return stop - first
+
+
+def _one_ended_runs(graph: Graph, nodes: int | Array) -> tuple[Array, Array, Array]:
     if "one_ended" not in graph.derived:
         transfers, numbers = graph.transfers, graph.one_ended
         owner = np.maximum(transfers.source[numbers], transfers.target[numbers])
         graph.derived["one_ended"] = np.sort(owner.astype(np.int64) << 32 | numbers)
-    packed = graph.derived["one_ended"]
-    first, stop = packed.searchsorted([int(node) << 32, int(node) + 1 << 32])
-    return packed[first:stop].astype(np.int32)
+    packed, owners = graph.derived["one_ended"], np.array(nodes, np.int64, ndmin=1)
+    return packed, packed.searchsorted(owners << 32), packed.searchsorted(owners + 1 << 32)
 
 
 def transfers_in_time_order(graph: Graph) -> Nodes:

@@ -11,17 +11,21 @@ from math import nan
 
 import numpy as np
 
+from oddnodes.core.features.ledger import row_amounts, transfer_columns
+from oddnodes.core.features.trips import MOST_ROWS
 from oddnodes.core.graph.building import build_graph
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import Graph
+from oddnodes.core.graph.lookup import one_ended_counts, one_ended_transfers
 from oddnodes.core.graph.runs import distinct, ranges
-from oddnodes.core.patch.cutting import Centres, choose_pairs, samples
-from oddnodes.core.patch.overlay import FeatureValue, NodeFeatures, Overlay
+from oddnodes.core.graph.transfers import NO_NODE, NO_VALUE
+from oddnodes.core.patch.cutting import Centres, choose_pairs
+from oddnodes.core.patch.features import set_features
+from oddnodes.core.patch.overlay import Overlay
 from oddnodes.core.types import Array, Nodes
-from oddnodes.errors import InvalidInputError
 
 HUB_ROWS_PER_NEW_ROW = 10  # a node that the overlay changes by a tenth or more is never a hub
-FAR_ROWS = 16  # kept of a pair that belongs to no fresh node
+FAR_ROWS = 16  # the latest rows of a pair that belongs to no fresh node, where no motif reads it
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +44,21 @@ class Patch:
         rows[self.stored < 0] = fill
         return rows
 
-    def lay(self, table: Array, fresh_values: Array) -> Array:
-        """`frozen`, with new values for the fresh nodes. Hubs keep their stored rows."""
-        rows, whole = self.frozen(table, 0), ~self.hub[self.fresh]
-        rows[self.fresh[whole]] = fresh_values[whole]
+    def lay(self, table: Array, fresh_values: Array, only: Array | bool = True) -> Array:
+        """`frozen`, with new values for the fresh nodes in the mask `only`, but not for hubs.
+
+        What a node reads of other nodes is laid for the `touched` only. Else its score would
+        depend on which of them were asked for too.
+        """
+        rows, chosen = self.frozen(table, 0), (only & ~self.hub)[self.fresh]
+        rows[self.fresh[chosen]] = fresh_values[chosen]
         return rows
+
+    def beside(self, changed: Array) -> Array:
+        """The mask `changed`, and the nodes that deal with one of those. Hubs are left out."""
+        near, source, target = changed.copy(), self.graph.source, self.graph.target
+        near[source[changed[target]]] = near[target[changed[source]]] = True
+        return near & ~self.hub
 
 
 def cut_patch(
@@ -67,7 +81,7 @@ def cut_patch(
     )
     fresh = distinct(np.append(touched, wanted[wanted >= 0]))
     new_rows = np.bincount(np.searchsorted(fresh, end_nodes), minlength=len(fresh))
-    centres = Centres(fresh, hub_rows + HUB_ROWS_PER_NEW_ROW * new_rows, np.isin(fresh, wanted))
+    centres = Centres(fresh, hub_rows + HUB_ROWS_PER_NEW_ROW * new_rows)
     pairs, whole, hubs = choose_pairs(graph, centres, end_nodes[::2], end_nodes[1::2], paths)
 
     sources, targets = graph.source[pairs], graph.target[pairs]
@@ -83,19 +97,21 @@ def cut_patch(
     def flags(numbers: Array) -> Array:
         return np.bincount(local(numbers), minlength=len(nodes)) > 0
 
-    sources, targets, edges = local(sources), local(targets), local(end_nodes).reshape(-1, 2)
-    kept, amount, time, count = _rows(graph, pairs, whole, overlay)
-    source, target = (
-        np.append(np.repeat(old, kept), added)
-        for old, added in ((sources, edges[:, 0]), (targets, edges[:, 1]))
-    )
-    cut = build_graph(ids, source, target, amount, time, count, directed=graph.directed)
-    if (short := kept < graph.row_start[pairs + 1] - graph.row_start[pairs]).any():
-        _restore_totals(graph, pairs[short], cut, sources[short], targets[short])
+    old_ends, edges = local(np.column_stack([sources, targets])), local(end_nodes).reshape(-1, 2)
+    kept, rows = _kept_rows(graph, pairs, whole, MOST_ROWS if paths else FAR_ROWS)
+    read = np.setdiff1d(fresh, hubs, assume_unique=True)
+    one_ended, lone_ends = _one_ended(graph, read, local(read))
+    source, target = np.vstack([np.repeat(old_ends, kept, axis=0), lone_ends, edges]).T
+    columns = _columns(graph, rows, one_ended, overlay)
+    cut = build_graph(ids, source, target, *columns, directed=graph.directed)
+    _restore_totals(graph, pairs, kept, rows, cut, old_ends)
     features = np.asarray(graph.features)[stored]
     features[stored < 0] = nan
     for name, given in overlay.features.items():
-        _set_features(graph, features[local(np.array(number[name]))], name, given)
+        set_features(graph, features[local(np.array(number[name]))], name, given)
+    segment = graph.segment
+    if segment is not None:
+        segment = replace(segment, codes=np.where(stored < 0, NO_VALUE, segment.codes[stored]))
     cut = replace(
         cut,
         weighted=graph.weighted,
@@ -103,11 +119,12 @@ def cut_patch(
         features=features,
         feature_names=graph.feature_names,
         categories=graph.categories,
+        segment=segment,
     )
     if paths:
         cut.derived["pair_counts"] = (
-            _pair_counts(graph.out_start, cut.out_start, stored, sources),
-            _pair_counts(graph.in_start, cut.in_start, stored, targets),
+            _pair_counts(graph.out_start, cut.out_start, stored, old_ends[:, 0]),
+            _pair_counts(graph.in_start, cut.in_start, stored, old_ends[:, 1]),
         )
     asked_nodes = np.full(len(wanted), -1, np.int32)
     asked_nodes[wanted >= 0] = local(wanted[wanted >= 0])
@@ -130,78 +147,56 @@ def _ids(ids: NodeIds, old: Array, new: list[str]) -> tuple[NodeIds, Array]:
     return NodeIds.from_text(text.tobytes()), order
 
 
-def _rows(
-    graph: Graph, pairs: Array, whole: Array, overlay: Overlay
-) -> tuple[Array, Array, Array | None, Array | None]:
-    """How many rows each pair keeps, then the amounts, times and counts of those and the new ones.
+def _kept_rows(graph: Graph, pairs: Array, whole: Array, latest: int) -> tuple[Array, Array]:
+    """How many rows each pair keeps, and which: all if `whole`, else its first and `latest`."""
+    first, stop = graph.row_start[pairs], graph.row_start[pairs + 1]
+    kept = np.where(whole, stop - first, np.minimum(stop - first, latest + 1))
+    rows = ranges(stop - kept, kept)
+    rows[np.cumsum(kept) - kept] = first
+    return kept, rows
 
-    A long pair that is not `whole` keeps an even sample of its rows.
-    """
-    first = graph.row_start[pairs]
-    size = graph.row_start[pairs + 1] - first
-    kept = np.where(whole, size, np.minimum(size, FAR_ROWS))
-    rows = samples(first, size, kept)
+
+def _columns(
+    graph: Graph, rows: Array, one_ended: Nodes, overlay: Overlay
+) -> tuple[Array, Array | None, Array | None]:
+    """The amounts, times and counts of stored rows, then one-ended transfers, then new ones."""
+    amount, time, count = transfer_columns(graph, one_ended) if len(one_ended) else np.empty((3, 0))
     weights = [1.0 if edge.weight is None else edge.weight for edge in overlay.edges]
     times = [nan if edge.time is None else edge.time for edge in overlay.edges]
+    counted = len(graph.row_count) > 0
     return (
-        kept,
-        np.append(graph.amount[rows], weights),
-        np.append(graph.time[rows], times) if graph.timed else None,
-        np.append(graph.row_count[rows], np.ones(len(times))) if len(graph.row_count) else None,
+        np.concatenate([row_amounts(graph, rows), amount, weights]),
+        np.concatenate([graph.time[rows], time, times]) if graph.timed else None,
+        np.concatenate([graph.row_count[rows], count, np.ones(len(times))]) if counted else None,
     )
 
 
-def _restore_totals(graph: Graph, pairs: Array, cut: Graph, sources: Nodes, targets: Nodes) -> None:
-    """Give sampled pairs the weight and the count of the rows that they lost."""
-    first, kept = graph.row_start[pairs], np.full(len(pairs), FAR_ROWS)
-    rows = samples(first, graph.row_start[pairs + 1] - first, kept).reshape(-1, FAR_ROWS)
+def _one_ended(graph: Graph, nodes: Array, local: Nodes) -> tuple[Nodes, Array]:
+    """The nodes' one-ended transfers, and their ends in the patch as rows of (source, target)."""
+    if not len(graph.one_ended):
+        return graph.one_ended, np.empty((0, 2), np.int32)
+    transfers = one_ended_transfers(graph, nodes)
+    owner = np.repeat(local, one_ended_counts(graph, nodes))
+    ends = np.column_stack([graph.transfers.source[transfers], graph.transfers.target[transfers]])
+    return transfers, np.where(ends == NO_NODE, NO_NODE, owner[:, None])
+
+
+def _restore_totals(
+    graph: Graph, pairs: Array, kept: Array, rows: Array, cut: Graph, ends: Array
+) -> None:
+    """Give shortened pairs the weight and the count of the rows that they lost."""
+    short = kept < graph.row_start[pairs + 1] - graph.row_start[pairs]
+    if not short.any():
+        return
     keys = cut.source.astype(np.int64) << 32 | cut.target
-    places = keys.searchsorted(sources.astype(np.int64) << 32 | targets)
-    counted = graph.row_count[rows].sum(axis=1) if len(graph.row_count) else FAR_ROWS
-    cut.weight[places] += graph.weight[pairs] - graph.amount[rows].sum(axis=1)
-    cut.count[places] += graph.count[pairs] - counted
+    places = keys.searchsorted(ends[short, 0].astype(np.int64) << 32 | ends[short, 1])
+    starts = np.cumsum(kept) - kept
+    counted = np.add.reduceat(graph.row_count[rows], starts) if len(graph.row_count) else kept
+    cut.weight[places] += (graph.weight[pairs] - np.add.reduceat(graph.amount[rows], starts))[short]
+    cut.count[places] += (graph.count[pairs] - counted)[short]
 
 
 def _pair_counts(old_start: Array, new_start: Array, stored: Nodes, copied: Nodes) -> Array:
     """Each node's pairs on one side in the enlarged graph: the stored ones, and those added."""
     added = np.diff(new_start) - np.bincount(copied, minlength=len(stored))
     return added + np.where(stored < 0, 0, old_start[stored + 1] - old_start[stored])
-
-
-def _set_features(graph: Graph, row: Array, node: str, given: NodeFeatures) -> None:
-    names = graph.feature_names
-    if not names:
-        raise InvalidInputError(
-            "This model's graph has no feature file. Leave `features` out, and send `edges`."
-        )
-    if isinstance(given, Sequence):
-        if len(given) != len(names):
-            raise InvalidInputError(
-                f"`features` of {node!r} has {len(given)} values, but the graph has {len(names)} "
-                "columns. Send one for each, or an object by name."
-            )
-        given = dict(zip(names, given, strict=True))
-    places = {name: place for place, name in enumerate(names)}
-    for name, value in given.items():
-        if name not in places:
-            raise InvalidInputError(
-                f"`features` of {node!r} names the column {name!r}, which the graph lacks. "
-                f"Its columns begin {names[:10]}."
-            )
-        try:
-            row[places[name]] = _as_number(value, graph.categories.get(name))
-        except (ValueError, OverflowError):
-            raise InvalidInputError(
-                f"`features` of {node!r} gives {value!r} for {name!r}. Send a number or null."
-            ) from None
-
-
-def _as_number(value: FeatureValue, categories: list[str] | None) -> float:
-    if value is None:
-        return nan
-    if categories is None:
-        return float(value)
-    text = value if isinstance(value, str) else f"{value:.15g}"
-    place = bisect_left(categories, text)
-    # A value that the graph never had is none of the known ones.
-    return place if categories[place : place + 1] == [text] else len(categories)

@@ -8,16 +8,16 @@ from oddnodes.core.algorithms.subgraphs import pairs_within
 from oddnodes.core.algorithms.walks import MOST_STEPS, QUIET
 from oddnodes.core.compiled import kernel
 from oddnodes.core.graph.index import Graph
+from oddnodes.core.graph.lookup import one_ended_counts
 from oddnodes.core.graph.runs import distinct, ranges
 from oddnodes.core.types import Array, Nodes, Offsets
 
-HUB_SAMPLE = 128  # pairs on each side of a hub that was asked for
+HUB_SAMPLE = 128  # pairs on each side of a hub
 
 
 class Centres(NamedTuple):
     nodes: Offsets  # sorted
     most_rows: Offsets  # a node with more is a hub
-    asked: Array
 
 
 class Steps(NamedTuple):
@@ -28,15 +28,9 @@ class Steps(NamedTuple):
     place: Array  # among the graph's pairs in the order of that end
 
 
-def samples(starts: Array, sizes: Array, kept: Array) -> Offsets:
-    """`ranges`, thinned evenly to `kept` places each."""
-    if (kept == sizes).all():
-        return ranges(starts, sizes)
-    step = ranges(np.zeros_like(kept), kept)
-    return np.repeat(starts, kept) + step * np.repeat(sizes, kept) // np.repeat(kept, kept)
-
-
 def has_more_rows(graph: Graph, nodes: Offsets, most_rows: Offsets) -> Array:
+    if len(graph.one_ended):
+        most_rows = most_rows - one_ended_counts(graph, nodes)
     return _over(nodes, most_rows, graph.out_start, graph.in_start, graph.in_pair, graph.row_start)
 
 
@@ -44,14 +38,14 @@ def choose_pairs(
     graph: Graph, centres: Centres, new_source: Offsets, new_target: Offsets, paths: bool
 ) -> tuple[Offsets, Array, Offsets]:
     """The sorted pairs, whether each needs all of its rows, and the centres that are hubs."""
-    nodes, most_rows, asked = (part[centres.nodes < graph.node_count] for part in centres)
+    nodes, most_rows = (part[centres.nodes < graph.node_count] for part in centres)
     hub = has_more_rows(graph, nodes, most_rows)
     sent, received = _links(graph, nodes[~hub], True), _links(graph, nodes[~hub], False)
     own = np.append(sent.place, graph.in_pair[received.place])
     parts = [
         own,
-        _links(graph, nodes[hub & asked], True, HUB_SAMPLE).place,
-        graph.in_pair[_links(graph, nodes[hub & asked], False, HUB_SAMPLE).place],
+        _links(graph, nodes[hub], True, HUB_SAMPLE).place,
+        graph.in_pair[_links(graph, nodes[hub], False, HUB_SAMPLE).place],
     ]
 
     # The new edges count as links too, except at hubs.
@@ -77,7 +71,10 @@ def _links(graph: Graph, nodes: Array, outward: bool, most: int | None = None) -
     first = start[nodes]
     size = start[nodes + 1] - first
     kept = size if most is None else np.minimum(size, most)
-    place = samples(first, size, kept)
+    place = ranges(first, kept)
+    if (kept < size).any():
+        first_of, size_of, kept_of = (np.repeat(each, kept) for each in (first, size, kept))
+        place = first_of + (place - first_of) * size_of // kept_of
     return Steps(np.repeat(nodes, kept), other[place], place)
 
 

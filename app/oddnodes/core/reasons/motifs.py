@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from oddnodes.core.features.motifs import ALIKE
+from oddnodes.core.features.trips import ALIKE
 from oddnodes.core.graph.runs import distinct
 from oddnodes.core.graph.wording import amount, counted, listing, span
 from oddnodes.core.reasons.flow import MOST_CITED, flow_between, when

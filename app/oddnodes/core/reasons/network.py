@@ -11,7 +11,7 @@ from oddnodes.core.algorithms.subgraphs import pairs_among
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.runs import distinct, ranges
 from oddnodes.core.graph.transfers import Transfers
-from oddnodes.core.patch.building import _set_features as set_features
+from oddnodes.core.patch.features import set_features
 from oddnodes.core.patch.overlay import Overlay
 from oddnodes.core.types import Array, Floats
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from oddnodes.core.features.timing import RELAY_TOLERANCE, WAVE
+from oddnodes.core.features.timing import WAVE
+from oddnodes.core.features.turnaround import RELAY_TOLERANCE
 from oddnodes.core.graph.wording import amount, percent
 from oddnodes.core.reasons.flow import MOST_CITED, Flow, most_telling, when
 from oddnodes.core.reasons.measure import (

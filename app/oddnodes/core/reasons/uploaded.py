@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from oddnodes.core.features.uploaded import _code as category_code
+from oddnodes.core.features.uploaded import category_code
 from oddnodes.core.graph import wording
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.reasons.codes import FEATURE

@@ -11,7 +11,7 @@ FeatureGroup = Literal["structure", "flow", "timing", "motifs", "neighbourhood",
 
 class FusionOptions(Options):
     trees: int = Field(
-        default=400,
+        default=160,
         ge=1,
         le=5000,
         description="The most trees in one fit. Fewer trees take larger steps and fit sooner.",

@@ -1,24 +1,19 @@
 """What OddBall measures of each egonet, on a whole graph or around a live call's nodes."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
-from oddnodes.core.algorithms import egonets
 from oddnodes.core.algorithms.eigenvalues import egonet_eigenvalue
 from oddnodes.core.detectors.vectors import Vectors
-from oddnodes.core.features.neighbourhoods import links, summarise
+from oddnodes.core.features.laws import MEASURES
+from oddnodes.core.features.neighbourhoods import links
 from oddnodes.core.graph.adjacency import neighbours
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.types import Floats
+from oddnodes.core.graph.runs import ranges
+from oddnodes.core.types import Floats, Nodes
 
-# The columns of a table of measures. The last two are the node's own, for incident egonets.
-SIZE, EDGES, WEIGHT, INDUCED_WEIGHT, EIGENVALUE, OWN_EDGES, OWN_WEIGHT = range(7)
-AXES = {
-    "density": (SIZE, EDGES),
-    "weight": (EDGES, WEIGHT),
-    "eigenvalue": (INDUCED_WEIGHT, EIGENVALUE),
-}
 CHUNK = 16_384
 
 
@@ -31,29 +26,35 @@ def weighed_by_distance(graph: Graph, vectors: Vectors) -> Graph:
     return replace(graph, weight=distance, weighted=True)
 
 
-def own_measures(graph: Graph, laws: list[str], incident: bool) -> Floats:
-    """The measures of induced egonets, as far as `laws` need them."""
-    table = np.zeros((graph.node_count, 7 if incident else 5))
-    table[:, SIZE], table[:, EDGES] = egonets.neighbour_counts(graph), egonets.egonet_edges(graph)
-    if laws != ["density"]:
-        table[:, WEIGHT] = table[:, INDUCED_WEIGHT] = egonets.egonet_weight(graph)
+def induced_measures(
+    graph: Graph, nodes: Nodes, laws: Collection[str], incident: bool
+) -> dict[str, Floats]:
+    """As far as `laws` need them. For `incident` egonets, also the edges that leave each node."""
+    needed = ["size", "edges"] if list(laws) == ["density"] else list(MEASURES)
+    measures = {name: MEASURES[name](graph)[nodes] for name in needed}
     if "eigenvalue" in laws:
-        table[:, EIGENVALUE] = egonet_eigenvalue(graph, np.arange(graph.node_count, dtype=np.int32))
+        measures["induced_weight"] = measures["weight"]
+        measures["eigenvalue"] = egonet_eigenvalue(graph, nodes)
     if incident:
-        owner = np.repeat(np.arange(graph.node_count), np.diff(links(graph, "out")[0]))
+        owner = np.repeat(np.arange(graph.node_count), np.diff(links(graph, "out").start))
         other, weight = (graph.target, graph.weight) if graph.directed else neighbours(graph)[1:]
-        for column, each in ((OWN_EDGES, 1.0), (OWN_WEIGHT, weight)):
-            table[:, column] = np.bincount(owner, (owner != other) * each, graph.node_count)
-    return table
+        for name, each in (("own_edges", 1.0), ("own_weight", weight)):
+            measures[name] = np.bincount(owner, (owner != other) * each, graph.node_count)[nodes]
+    return measures
 
 
-def incident_measures(graph: Graph, table: Floats) -> Floats:
+def incident_measures(graph: Graph, nodes: Nodes, induced: dict[str, Floats]) -> dict[str, Floats]:
     """Count what touches the egonet or, in a directed graph, leaves a node or its successors."""
-    own = table[:, [OWN_EDGES, OWN_WEIGHT]]
-    touching = own + summarise(graph, own, None, "out").total
-    if not graph.directed:
-        touching -= table[:, [EDGES, WEIGHT]]  # these were counted from both ends
-    found = table.copy()
-    found[:, SIZE] = own[:, 0] + 1
-    found[:, [EDGES, WEIGHT]] = touching
+    start, other, _ = links(graph, "out")
+    sizes = start[nodes + 1] - start[nodes]
+    place, member = np.repeat(np.arange(len(nodes)), sizes), other[ranges(start[nodes], sizes)]
+    found = {name: values[nodes] for name, values in induced.items()}
+    found["size"] = found["own_edges"] + 1
+    for name in found.keys() & {"edges", "weight"}:
+        own = induced[f"own_{name}"]
+        touching = own[nodes] + np.bincount(
+            place, own[member] * (member != nodes[place]), len(nodes)
+        )
+        # Without direction, the edges inside were counted from both ends.
+        found[name] = touching if graph.directed else touching - found[name]
     return found
