@@ -3,6 +3,7 @@ from io import BytesIO
 
 import polars as pl
 import pytest
+from scipy.special import expit
 
 from oddnodes.core.detectors.registry import DETECTORS
 from tests.api.problems import detail_of
@@ -17,8 +18,9 @@ def test_every_detector_ranks_and_explains(server, payments, fusion, detector):
     assert rows == sorted(rows, key=lambda row: (-row["score"], row["node"]))
     (top,) = server.score(model["id"], [rows[0]["node"]], explain=True)["scores"]
     assert top["score"] == rows[0]["score"]
-    explained = sum(reason["contribution"] for reason in top["reasons"])
-    assert top["baseline"] + top["other"] + explained == pytest.approx(top["raw_score"])
+    assert top["reasons"] and top["raw_score"] > top["baseline"]
+    if model["supervised"] and detector != "hybrid":
+        assert top["score"] == pytest.approx(expit(top["raw_score"]))
 
 
 def test_a_preset_yields_to_the_options_beside_it(server, payments):
@@ -92,8 +94,13 @@ def test_a_wrong_fit_names_the_field(server, payments):
 
     assert "oddball" in refusal(detector="forest")
     assert refusal(detector="gloda", options={"law": "all"}).startswith("options.law")
-    one_class = server.upload("source,target\na,b\nb,c\n", labels="id,label\na,1\nb,1\n")
-    assert "unlisted" in detail_of(server.post("models", graph_id=one_class["id"]), 422)
+
+
+def test_a_list_of_illicit_accounts_alone_fits(server):
+    graph = server.upload("source,target\na,b\nb,c\n", labels="id,label\na,1\nb,1\n")
+    model = server.fit(graph)
+    assert model["supervised"] and model["metrics"]["average_precision"] is None
+    assert [row["node"] for row in server.scores(model, known=False)] == ["c"]
 
 
 def test_json_sent_as_a_form_is_told_the_way_out(server):
@@ -128,7 +135,8 @@ def test_scoring_the_fitted_graph_gives_the_stored_scores_and_no_drift(server, p
     stored = {row["node"]: row["score"] for row in server.scores(fusion)}
     assert {row["node"]: row["score"] for row in server.scores(scoring)} == pytest.approx(stored)
     assert scoring["drift"]["score_psi"] == pytest.approx(0, abs=1e-6)
-    assert scoring["metrics"]["base_rate"] == fusion["metrics"]["base_rate"]
+    assert scoring["metrics_with_known"]["base_rate"] == fusion["metrics"]["base_rate"]
+    assert scoring["metrics"]["positives"] == 0
 
 
 def test_metrics_count_calls_without_naming_anything(server, fusion):

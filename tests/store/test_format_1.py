@@ -33,8 +33,32 @@ def assert_holds(answer, recorded, place):
         assert answer == recorded, place
 
 
+def recorded_calls(method):
+    calls = map(json.loads, (FIXTURE / "calls.jsonl").read_text().splitlines())
+    return [call for call in calls if call["method"] == method]
+
+
+def test_live_scores_stay_close_and_have_reasons(restored):
+    for call in recorded_calls("POST"):
+        rows = restored.http.post(call["path"], json=call["body"]).json()["scores"]
+        for row, recorded in zip(rows, call["answer"]["scores"], strict=True):
+            assert row["score"] == pytest.approx(recorded["score"], abs=0.02), call["path"]
+            assert_holds(row, {name: recorded[name] for name in ("node", "label", "fold")}, "")
+        assert rows[0]["reasons"]
+
+
+def test_a_stored_scoring_now_gives_reasons_and_live_scores(restored):
+    scoring = restored.get("/v1/scorings")["items"][-1]
+    (stored,) = restored.scores(scoring, limit=1)
+    path, asked = f"/v1/scorings/{scoring['id']}/score", {"nodes": [stored["node"]]}
+    (row,) = restored.http.post(path, json=asked | {"explain": True}).json()["scores"]
+    assert stored.items() <= row.items() and row["reasons"]
+    edges = [{"source": stored["node"], "target": "new", "weight": 9500}]
+    assert restored.http.post(path, json={"nodes": ["new"], "edges": edges}).json()["scores"]
+
+
 def test_every_recorded_call_gets_the_same_answer(restored):
-    for call in map(json.loads, (FIXTURE / "calls.jsonl").read_text().splitlines()):
+    for call in recorded_calls("GET"):
         response = restored.http.request(call["method"], call["path"], json=call["body"])
         answer = response.text if isinstance(call["answer"], str) else response.json()
         assert_holds(answer, call["answer"], call["path"])

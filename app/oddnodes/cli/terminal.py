@@ -4,7 +4,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from oddnodes.core.types import Plain
+from oddnodes.core.graph.wording import listing
+from oddnodes.core.model.scores import ScoredNode
 from oddnodes.service import live
 from oddnodes.service.context import Service
 from oddnodes.service.resources import Resource
@@ -12,16 +13,20 @@ from oddnodes.service.resources import Resource
 _REASONS_SHOWN = 2
 
 
-def show_top_nodes(service: Service, model: Resource, count: int) -> list[Plain]:
-    rows = live.top_nodes(service, model, count)
+def show_top_nodes(service: Service, model: Resource, count: int) -> list[ScoredNode]:
+    """Those not known to be illicit lead; known cases follow in a line."""
+    top = live.top_alerts(service, model, count, count)
     table = Table("Rank", Column("Node", overflow="fold"), "Score", "Why", show_lines=True)
-    for row in rows:
-        reasons = [reason["text"] for reason in row["reasons"] if reason["contribution"] > 0]
+    for row in top.leads:
+        reasons = [reason.text for reason in row["reasons"] if reason.contribution > 0]
         why = Text("\n").join(map(_as_text, reasons[:_REASONS_SHOWN]))
         table.add_row(str(row["rank"]), _as_text(row["node"]), f"{row['score']:.4g}", why)
-    if rows:
+    if top.leads:
         Console().print(table)
-    return rows
+    if top.known:
+        named = listing([row["node"] for row in top.known], top.known_count)
+        Console().print(_as_text(f"Already known to be illicit, and above the threshold: {named}."))
+    return top.leads
 
 
 def _as_text(users_text: str) -> Text:

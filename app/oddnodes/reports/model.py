@@ -4,7 +4,7 @@ from oddnodes.core.detectors.registry import DETECTORS
 from oddnodes.reports.charts import models as charts
 from oddnodes.reports.node import flows_around
 from oddnodes.reports.rendering import render
-from oddnodes.service import graphs, live, resources, score_tables
+from oddnodes.service import graphs, live, resources
 from oddnodes.service.context import Service
 from oddnodes.service.resources import Resource
 
@@ -15,10 +15,10 @@ MOST_DRAWINGS = 5
 def model_report(service: Service, model: Resource, *, linked: bool = True) -> str:
     """Without `linked` no server stands behind the page, so the first drawings are in place."""
     summary = model.summary
-    top = live.top_nodes(service, model, _listed(summary["alerts"]))
+    alerts = live.top_alerts(service, model, FEWEST_LISTED, MOST_LISTED)
     points = service.store.load(model, "law_plots") if "law_plots" in model.files else {}
     graph = graphs.load(service, model.request["graph_id"])
-    drawn = [] if linked else top[:MOST_DRAWINGS]
+    drawn = [] if linked else alerts.leads[:MOST_DRAWINGS]
     return render(
         "model",
         linked=linked,
@@ -32,24 +32,16 @@ def model_report(service: Service, model: Resource, *, linked: bool = True) -> s
         curve=charts.precision_recall(summary["metrics"]),
         by_period=charts.by_period(summary["metrics"]),
         laws={law: charts.law_plot(law, summary["laws"][law], points[law]) for law in points},
-        top=top,
+        alerts=alerts,
         drawings=[(row, flows_around(service, model, row)) for row in drawn],
     )
 
 
 def scoring_report(service: Service, scoring: Resource) -> str:
-    scores = score_tables.load(service, scoring)
-    alerts = int(scores.arrays["alert"].sum())
     return render(
         "scoring",
         scored_by=scoring,
         scoring=scoring,
         curve=charts.precision_recall(scoring.summary["metrics"]),
-        alerts=alerts,
-        top=scores.page(0, _listed(alerts)),
+        alerts=live.top_alerts(service, scoring, FEWEST_LISTED, MOST_LISTED),
     )
-
-
-def _listed(alerts: int) -> int:
-    """A few nodes are worth seeing even where fewer reach the threshold."""
-    return min(max(alerts, FEWEST_LISTED), MOST_LISTED)

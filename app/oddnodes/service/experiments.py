@@ -101,10 +101,9 @@ def _trial_csv(
 
 def _scorer(service: Service, model_id: str) -> "Scorer":
     from oddnodes.core.experiments.trial import Scored
-    from oddnodes.core.model.scoring import scorer
 
     model = resources.get_ready(service, "models", model_id)
-    scores_of = scorer(models.load(service, model))
+    scores_of = models.family(model).scorer(models.load(service, model))
 
     def score(graph: Graph) -> Scored:
         scores = scores_of(graph)

@@ -1,111 +1,137 @@
-"""The scoring call: stored scores, or new transfers laid over a model's graph."""
+"""The scoring call: stored scores, their reasons, or new transfers laid over the scored graph."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from oddnodes.core.graph.index import Graph
+from oddnodes.core.model.families import Live
+from oddnodes.core.model.scores import KNOWN_ALERTS, LEADS, Found, ScoredNode
 from oddnodes.core.patch.overlay import NewEdge, Overlay
 from oddnodes.core.reasons.codes import rests_on_labels
-from oddnodes.core.types import Plain
 from oddnodes.errors import ConflictError, InvalidInputError, NotFoundError, StorageError
 from oddnodes.service import graphs, models, resources, score_tables
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Service
 from oddnodes.service.specs import EdgeSpec, ScoreSpec
-from oddnodes.store.resources import Resource
-
-if TYPE_CHECKING:
-    from oddnodes.core.model.live import LiveModel
+from oddnodes.store.resources import Kind, Resource
+from oddnodes.store.scorings import read_tables
 
 _MOST_NODES_AT_ONCE = 100
+_MOST_KNOWN_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Scored:
+    model_id: str
+    scores: list[ScoredNode]
+    unknown: list[str]  # ids in neither the graph nor the call, which get no score
+
+
+@dataclass(frozen=True)
+class ScoredInScoring(Scored):
+    scoring_id: str
+
+
+@dataclass(frozen=True)
+class TopAlerts:
+    """The first accounts that are not known to be illicit, and apart from them the known ones."""
+
+    leads: list[ScoredNode]
+    lead_count: int  # of alerts
+    known: list[ScoredNode]
+    known_count: int
 
 
 @use_case(Role.SCORE)
-def score_at_once(call: Call, reference: str, spec: ScoreSpec) -> Plain | None:
+def score_at_once(call: Call, kind: Kind, reference: str, spec: ScoreSpec) -> Scored | None:
     """The answer, if it is a short look-up in a table that is already loaded."""
     if _is_look_up(spec) and len(spec.nodes) <= _MOST_NODES_AT_ONCE:
-        model_id = call.service.store.names.resolve(reference)
-        if model_id and (table := score_tables.loaded(call.service, model_id)):
-            return _release(call, spec, _answer(model_id, *table.look_up(spec.nodes)))
+        service = call.service
+        if kind == "models":  # the hottest path, so it reads no more than the name
+            model_id = scored_id = service.store.names.resolve(reference)
+        else:
+            scoring = resources.get(service, kind, reference)
+            model_id, scored_id = score_tables.model_id_of(scoring), scoring.id
+        if model_id and scored_id and (scores := score_tables.loaded(service, scored_id)):
+            return _release(call, spec, model_id, scored_id, scores.look_up(spec.nodes))
     call.skip_audit()
     return None
 
 
 @use_case(Role.SCORE)
-def score(call: Call, reference: str, spec: ScoreSpec) -> Plain:
+def score(call: Call, kind: Kind, reference: str, spec: ScoreSpec) -> Scored:
     try:
-        answer = _score(call.service, reference, spec)
+        resource, found = _score(call.service, kind, reference, spec)
     except (StorageError, NotFoundError, ConflictError):
         # The name may have moved on, and its old model been deleted, since we resolved it.
-        answer = _score(call.service, reference, spec)
-    return _release(call, spec, answer)
+        resource, found = _score(call.service, kind, reference, spec)
+    return _release(call, spec, score_tables.model_id_of(resource), resource.id, found)
 
 
-def _release(call: Call, spec: ScoreSpec, answer: Plain) -> Plain:
-    """The answer as this caller may see it, audited."""
-    if not call.caller.sees_labels:
-        for row in answer["scores"]:
-            row["label"] = row["fold"] = None
-            for reason in [
-                each for each in row.get("reasons", []) if rests_on_labels(each["code"])
-            ]:
-                row["reasons"].remove(reason)
-                row["other"] += reason["contribution"]
-    call.audit("score", answer["model_id"], _audit_detail(spec, answer))
-    return answer
+def top_alerts(service: Service, resource: Resource, fewest: int, most: int) -> TopAlerts:
+    """With their reasons. The `fewest` leads are listed even where they raise no alert."""
+    scores = score_tables.load(service, resource)
+    leads, known = scores.select(LEADS), scores.select(KNOWN_ALERTS)
+    alerts = int(scores.alert[leads].sum())
+    shown = leads[: min(max(alerts, fewest), most)], known[: min(most, _MOST_KNOWN_SHOWN)]
+    scoring = live_scoring(service, resource)
+    rows = [scoring.score(scores.ids.take(nodes), explain=True).rows for nodes in shown]
+    return TopAlerts(rows[0], alerts, rows[1], len(known))
 
 
-def top_nodes(service: Service, model: Resource, count: int) -> list[Plain]:
-    """The first rows in rank order, with their reasons."""
-    nodes = [row["node"] for row in score_tables.load(service, model).page(0, count)]
-    return live_model(service, model)[0].score(nodes, Overlay(), True)[0] if nodes else []
+def live_scoring(service: Service, resource: Resource) -> Live:
+    """Of a scoring, or of a model's first one."""
+    files = service.store.files
+
+    def load() -> Live:
+        model = resources.get_ready(service, "models", score_tables.model_id_of(resource))
+        family = models.family(model)
+        return family.live(
+            models.load(service, model),
+            graphs.load(service, resource.request["graph_id"]),
+            score_tables.load(service, resource),
+            read_tables(files, resource, family.tables_type),
+        )
+
+    paths = [files.path(resource, part) for part in resource.files]
+    return service.store.cache.get((resource.id, "live"), paths, load)
 
 
-def _audit_detail(spec: ScoreSpec, answer: Plain) -> Plain:
-    """Enough to repeat the call and to check its result."""
-    scores = [{part: row[part] for part in ("node", "score", "alert")} for row in answer["scores"]]
-    overlay = spec.model_dump(include={"edges", "features"}) if spec.edges or spec.features else {}
-    return {"scores": scores, "unknown": answer["unknown"], **overlay}
-
-
-def live_model(service: Service, model: Resource) -> tuple["LiveModel", Graph]:
-    store = service.store
-    if loaded := store.cache.peek((model.id, "live")):
-        return loaded
-    stored_graph = resources.get_ready(service, "graphs", model.request["graph_id"])
-
-    def load() -> tuple["LiveModel", Graph]:
-        from oddnodes.core.model.live import LiveModel
-
-        # Read past the cache, which would count the file twice.
-        graph = graphs.load(service, stored_graph.id)
-        return LiveModel(models.load(service, model), graph), graph
-
-    paths = [store.files.path(model, "state"), store.files.path(stored_graph, "graph")]
-    return store.cache.get((model.id, "live"), paths, load)
-
-
-def _score(service: Service, reference: str, spec: ScoreSpec) -> Plain:
-    model = resources.get_ready(service, "models", reference)
+def _score(service: Service, kind: Kind, reference: str, spec: ScoreSpec) -> tuple[Resource, Found]:
+    resource = resources.get_ready(service, kind, reference)
     if _is_look_up(spec):
-        return _answer(model.id, *score_tables.load(service, model).look_up(spec.nodes))
-    live, graph = live_model(service, model)
-    edges = [_new_edge(graph, place, edge) for place, edge in enumerate(spec.edges)]
-    return _answer(model.id, *live.score(spec.nodes, Overlay(edges, spec.features), spec.explain))
+        return resource, score_tables.load(service, resource).look_up(spec.nodes)
+    scoring = live_scoring(service, resource)
+    edges = [_new_edge(scoring.graph, place, edge) for place, edge in enumerate(spec.edges)]
+    return resource, scoring.score(spec.nodes, Overlay(edges, spec.features), spec.explain)
+
+
+def _release(call: Call, spec: ScoreSpec, model_id: str, scored_id: str, found: Found) -> Scored:
+    """The answer as this caller may see it, audited with enough to repeat the call."""
+    if not call.caller.sees_labels:
+        for row in found.rows:
+            row["label"] = row["fold"] = None
+            for reason in [each for each in row.get("reasons", []) if rests_on_labels(each.code)]:
+                row["reasons"].remove(reason)
+                row["other"] += reason.contribution
+    given = [
+        {"node": row["node"], "score": row["score"], "alert": row["alert"]} for row in found.rows
+    ]
+    overlay = spec.model_dump(include={"edges", "features"}) if spec.edges or spec.features else {}
+    call.audit("score", scored_id, {"scores": given, "unknown": found.unknown, **overlay})
+    if scored_id == model_id:
+        return Scored(model_id, *found)
+    return ScoredInScoring(model_id, *found, scored_id)
 
 
 def _is_look_up(spec: ScoreSpec) -> bool:
     return not (spec.explain or spec.edges or spec.features)
 
 
-def _answer(model_id: str, rows: list[Plain], unknown: list[str]) -> Plain:
-    return {"model_id": model_id, "scores": rows, "unknown": unknown}
-
-
 def _new_edge(graph: Graph, place: int, edge: EdgeSpec) -> NewEdge:
     from oddnodes.ingest.values.times import parse_time
 
     if graph.weighted and edge.weight is None:
-        raise InvalidInputError(f"edges[{place}].weight: the model's graph has amounts; give one.")
+        raise InvalidInputError(f"edges[{place}].weight: the scored graph has amounts; give one.")
     time = None
     if graph.time_unit and edge.time is not None:
         try:

@@ -1,13 +1,18 @@
 """Fitting models."""
 
+from typing import Any
+
+from oddnodes.core.model.families import Family, family_of
 from oddnodes.core.model.recipe import parse_recipe
-from oddnodes.core.types import Plain, Progress
+from oddnodes.core.types import Progress
 from oddnodes.errors import ConflictError
-from oddnodes.service import graphs, resources, score_tables
+from oddnodes.service import graphs, resources
 from oddnodes.service.access import Call, use_case
 from oddnodes.service.context import Outcome, Service
 from oddnodes.service.specs import ModelSpec, ModelTarget
+from oddnodes.store.plain import to_plain
 from oddnodes.store.resources import Resource
+from oddnodes.store.scorings import ACCOUNTS, MODEL, TABLES, read_model, write_parts
 
 
 @use_case()
@@ -29,20 +34,22 @@ def create(call: Call, spec: ModelSpec) -> Resource:
 
 
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome:
-    from oddnodes.core.model.fitting import fit_model
-
     request = resource.request
-    recipe = {name: request[name] for name in request.keys() - ModelTarget.model_fields.keys()}
+    asked = {name: request[name] for name in request.keys() - ModelTarget.model_fields.keys()}
     graph = graphs.load(service, request["graph_id"])
-    model = fit_model(graph, parse_recipe(recipe), progress)
-    files = score_tables.write(service, resource, graph, model["table"])
-    files["state"] = service.store.files.write(resource, model["state"])
-    if plots := model["summary"].pop("law_plots", None):
-        files["law_plots"] = service.store.files.write(resource, plots)
-    return Outcome(model["summary"], files)
+    fitted = family(resource).fit(graph, parse_recipe(asked), progress)
+    parts = {MODEL: fitted.model, ACCOUNTS: fitted.scores, TABLES: fitted.tables}
+    if fitted.details.law_plots:
+        parts["law_plots"] = fitted.details.law_plots
+    summary = fitted.recipe.model_dump(mode="json") | to_plain(fitted.summary)
+    summary["laws"] = to_plain(fitted.details.laws)
+    return Outcome(summary, write_parts(service.store.files, resource, parts))
 
 
-def load(service: Service, resource: Resource) -> Plain:
-    """The model as `fit_model` returned it, less its summary."""
-    state = service.store.files.read(resource, "state")
-    return {"state": state, "table": score_tables.load(service, resource).arrays}
+def family(model: Resource) -> Family[Any, Any]:
+    return family_of(model.request["detector"])
+
+
+def load(service: Service, model: Resource) -> Any:
+    """What was learned, as its family's `model_type`."""
+    return read_model(service.store.files, model, family(model).model_type)

@@ -41,6 +41,6 @@ def prepare_named_models(service: Service, tried: set[str]) -> None:
 
 def _prepare(service: Service, model: Resource) -> None:
     """One live call loads the model's files and its compiled code."""
-    live_model, graph = live.live_model(service, model)
-    node = graph.ids[0]
-    live_model.score([node], Overlay([NewEdge(node, f"{node}+")]), True)
+    scoring = live.live_scoring(service, model)
+    node = scoring.graph.ids[0]
+    scoring.score([node], Overlay([NewEdge(node, f"{node}+")]), True)

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.model.table import score_rows
+from oddnodes.core.model.scores import AccountScores
 from oddnodes.core.types import Array, Plain
-from oddnodes.service.score_tables import ScoreTable
 
 MOST_ON_A_SIDE = 12
 
 
-def neighbourhood(graph: Graph, scores: ScoreTable, node_id: str, named: Sequence[str]) -> Plain:
+def neighbourhood(graph: Graph, scores: AccountScores, node_id: str, named: Sequence[str]) -> Plain:
     """The sides `payers` and `payees` or, without direction, the one side `counterparties`.
 
     A side shows its largest flows, but keeps half of its room for the ids in `named`.
@@ -59,19 +58,19 @@ def features_of(graph: Graph, node_id: str) -> dict[str, float | str | None]:
 
 
 def _side(
-    graph: Graph, scores: ScoreTable, node: int, pairs: Array, wanted: Array, room: int
+    graph: Graph, scores: AccountScores, node: int, pairs: Array, wanted: Array, room: int
 ) -> Plain:
     pairs = pairs[np.argsort(-graph.weight[pairs], kind="stable")]
     others = np.where(graph.source[pairs] == node, graph.target[pairs], graph.source[pairs])
     named = np.isin(others, wanted)
     kept = np.isin(others, wanted[np.isin(wanted, others[named])][: room // 2])
     kept[np.flatnonzero(~kept)[: room - np.count_nonzero(kept)]] = True
-    rows = score_rows(scores.arrays, scores.ids, others[kept])
+    rows = scores.rows(others[kept])
     return {
         "count": len(pairs),
         "amount": float(graph.weight[pairs].sum()),
         "shown": [
-            row | _flow(graph, pair) | {"named": bool(is_named)}
+            {**row, **_flow(graph, pair), "named": bool(is_named)}
             for row, pair, is_named in zip(rows, pairs[kept], named[kept], strict=True)
         ],
         "left_out": len(pairs) - len(rows),

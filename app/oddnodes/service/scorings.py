@@ -1,11 +1,15 @@
 """A frozen model applied to another graph."""
 
+from dataclasses import replace
+
 from oddnodes.core.types import Progress
 from oddnodes.service import graphs, models, resources, score_tables
 from oddnodes.service.access import Call, use_case
 from oddnodes.service.context import Outcome, Service
+from oddnodes.service.kinds import KINDS
 from oddnodes.service.specs import ScoringSpec
 from oddnodes.store.resources import Resource
+from oddnodes.store.scorings import ACCOUNTS, TABLES, write_parts
 
 
 @use_case()
@@ -15,16 +19,33 @@ def create(call: Call, spec: ScoringSpec) -> Resource:
     def plan() -> resources.Plan:
         model = resources.get_ready(service, "models", spec.model_id)
         graph = resources.get_ready(service, "graphs", spec.graph_id)
-        return resources.Plan({"model_id": model.id, "graph_id": graph.id}, [model, graph])
+        # The earlier scoring is read once, so it can be deleted afterwards.
+        previous = spec.previous and _previous(service, spec.previous).id
+        request = ScoringSpec(model_id=model.id, graph_id=graph.id, previous=previous)
+        return resources.Plan(request, [model, graph])
 
-    return resources.create(call, "scorings", spec.model_dump(), plan)
+    return resources.create(call, "scorings", spec.model_dump(exclude_none=True), plan)
 
 
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome:
-    from oddnodes.core.model.scoring import score_graph
+    spec = ScoringSpec(**resource.request)
+    earlier = (
+        score_tables.load(service, _previous(service, spec.previous)) if spec.previous else None
+    )
+    model = resources.get_ready(service, "models", spec.model_id)
+    graph = graphs.load(service, spec.graph_id)
+    scored = models.family(model).score(models.load(service, model), graph, progress)
+    scores, summary = scored.scores, scored.summary
+    if earlier:
+        scores, changes = scores.against(earlier)
+        summary = replace(summary, alert_changes=changes)
+    parts = {ACCOUNTS: scores, TABLES: scored.tables}
+    return Outcome(summary, write_parts(service.store.files, resource, parts))
 
-    model = resources.get_ready(service, "models", resource.request["model_id"])
-    graph = graphs.load(service, resource.request["graph_id"])
-    scoring = score_graph(models.load(service, model), graph, progress)
-    files = score_tables.write(service, resource, graph, scoring["table"])
-    return Outcome(scoring["summary"], files)
+
+def _previous(service: Service, reference: str) -> Resource:
+    """A scoring's id, or else a model's id or name."""
+    is_scoring = reference.startswith(KINDS["scorings"].id_prefix)
+    if is_scoring and not service.store.names.resolve(reference):
+        return resources.get_ready(service, "scorings", reference)
+    return resources.get_ready(service, "models", reference)

@@ -1,6 +1,5 @@
 """What callers ask for."""
 
-import unicodedata
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import (
@@ -26,10 +25,6 @@ def _integer_as_digits(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
 
-def _spelled_as_in_uploads(node_id: str) -> str:
-    return unicodedata.normalize("NFC", node_id)
-
-
 def _unlike_an_id(name: str) -> str:
     if name.startswith("m_"):
         raise ValueError("a name cannot start with m_, which marks a model's id")
@@ -42,7 +37,6 @@ NodeId = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$"),
     BeforeValidator(_integer_as_digits, json_schema_input_type=str | int),
-    AfterValidator(_spelled_as_in_uploads),
 ]
 FeatureValue = float | str | None
 
@@ -93,7 +87,7 @@ class ScoreSpec(Options):
     edges: list[EdgeSpec] = Field(
         default_factory=list,
         max_length=MOST_ROWS,
-        description="Transfers laid over the model's graph for this call alone.",
+        description="Transfers laid over the scored graph for this call alone.",
     )
     features: dict[NodeId, dict[str, FeatureValue] | list[FeatureValue]] = Field(
         default_factory=dict,
@@ -104,7 +98,10 @@ class ScoreSpec(Options):
 
 class ScoringSpec(Options):
     model_id: Reference = Field(description="The id or name of the frozen model.")
-    graph_id: Reference = Field(description="The graph to score. Its labels feed only the metrics.")
+    graph_id: Reference = Field(description="The graph to score. Its labels change no score.")
+    previous: Reference | None = Field(
+        None, description="An earlier scoring, or a model. Alerts are marked new, kept or dropped."
+    )
 
 
 class ComparisonSpec(ComparisonOptions):

@@ -24,7 +24,7 @@ _SECONDS_BETWEEN_REPORTS = 0.25
 
 _HEAVY_MODULES = (
     "oddnodes.ingest.upload",
-    "oddnodes.core.model.fitting",
+    "oddnodes.core.model.snapshot",
     "oddnodes.core.detectors.fusion.detector",
     "lightgbm",
     "oddnodes.core.change.comparison",

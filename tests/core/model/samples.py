@@ -3,6 +3,7 @@
 import numpy as np
 
 from oddnodes.core.model.fitting import fit_model
+from oddnodes.core.model.live import LiveScoring
 from oddnodes.core.model.recipe import parse_recipe
 from tests.graphs import graph_of
 
@@ -37,5 +38,10 @@ def fit(graph, detector, **recipe):
     return fit_model(graph, parse_recipe({"detector": detector, **recipe}))
 
 
-def top(model, graph, count=1):
-    return graph.ids.take(model["table"]["order"][:count])
+def live(fitted, graph):
+    """The first scoring of a fit, ready for calls."""
+    return LiveScoring(fitted.model, graph, fitted.scores, fitted.tables)
+
+
+def top(fitted, graph, count=1):
+    return graph.ids.take(fitted.scores.table.order[:count])

@@ -1,4 +1,4 @@
-"""What every detector in the registry promises."""
+"""What every detector of whole graphs promises."""
 
 import json
 import pickle
@@ -7,13 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from oddnodes.core.detectors.registry import DETECTORS
-from oddnodes.core.model.live import LiveModel
+from oddnodes.core.model.families import FAMILIES
+from oddnodes.core.model.live import LiveScoring
 from oddnodes.core.model.scoring import score_graph
 from oddnodes.core.patch.overlay import NewEdge, Overlay
-from tests.core.model.samples import fit, payments, payments_graph
+from oddnodes.store.plain import from_plain, to_plain
+from tests.core.model.samples import fit, live, payments, payments_graph
 from tests.graphs import graph_of
 
+FAMILY_MEMBERS = [name for name, family in FAMILIES.items() if family == FAMILIES["fusion"]]
+OVERLAY = Overlay([NewEdge("n1", "new", 950.0, 50.0), NewEdge("new", "n200", 900.0, 51.0)])
 CASES = {
     "bare": ({"labels": False}, {}),
     "labelled": ({}, {"evaluation": {"kind": "cross_validation", "folds": 2}}),
@@ -23,35 +26,42 @@ CASES = {
 
 
 @pytest.fixture(
-    scope="module", params=[(name, case) for name in DETECTORS for case in CASES], ids="-".join
+    scope="module", params=[(name, case) for name in FAMILY_MEMBERS for case in CASES], ids="-".join
 )
-def fitted(request):
-    detector, case = request.param
-    parts, recipe = CASES[case]
+def case(request):
+    detector, name = request.param
+    parts, recipe = CASES[name]
     graph = payments_graph(**parts)
+    fitted = fit(graph, detector, **recipe)
     # As when it is stored, the model shares nothing with the graph that it was fitted on.
-    model = pickle.loads(pickle.dumps(fit(graph, detector, **recipe)))
-    return model, replace(graph), (detector, parts, recipe)
+    stored = {name: reloaded(getattr(fitted, name)) for name in ("model", "scores", "tables")}
+    return replace(fitted, **stored), replace(graph), (detector, parts, recipe)
+
+
+def reloaded(value):
+    return from_plain(type(value), pickle.loads(pickle.dumps(to_plain(value))))
 
 
 def leaves(value):
     if isinstance(value, dict):
         assert all(type(key) is str for key in value)
         value = list(value.values())
-    return [leaf for part in value for leaf in leaves(part)] if type(value) is list else [value]
+    is_list = type(value) in (list, tuple)
+    return [leaf for part in value for leaf in leaves(part)] if is_list else [value]
 
 
-def test_a_model_is_plain_and_its_summary_strict_json(fitted):
-    model, _, _ = fitted
+def test_a_model_is_stored_as_plain_data_and_its_summary_as_strict_json(case):
+    fitted, _, _ = case
     simple = {str, int, float, bool, type(None)}
-    assert {type(leaf) for leaf in leaves(model)} <= simple | {np.ndarray}
-    assert {type(leaf) for leaf in leaves(model["summary"])} <= simple
-    json.dumps(model["summary"], allow_nan=False)
-    assert np.isfinite(model["table"]["score"]).all()
+    stored = [to_plain(part) for part in (fitted.model, fitted.scores, fitted.tables)]
+    assert {type(leaf) for leaf in leaves(stored)} <= simple | {np.ndarray}
+    assert {type(leaf) for leaf in leaves(to_plain(fitted.summary))} <= simple
+    json.dumps(to_plain(fitted.summary), allow_nan=False)
+    assert np.isfinite(fitted.scores.table.score).all()
 
 
-def test_shuffled_rows_give_the_same_scores(fitted):
-    model, _, (detector, parts, recipe) = fitted
+def test_shuffled_rows_give_the_same_scores(case):
+    fitted, _, (detector, parts, recipe) = case
     rows, features, labels = payments()
     shuffled = graph_of(
         [rows[place] for place in np.random.default_rng(1).permutation(len(rows))],
@@ -59,48 +69,59 @@ def test_shuffled_rows_give_the_same_scores(fitted):
         labels=labels if parts.get("labels", True) else None,
     )
     again = fit(shuffled, detector, **recipe)
-    assert np.array_equal(again["table"]["score"], model["table"]["score"])
+    assert np.array_equal(again.scores.table.score, fitted.scores.table.score)
 
 
-def test_scoring_the_fitted_graph_gives_its_scores_whatever_its_labels(fitted):
-    model, graph, _ = fitted
+def test_a_scoring_of_the_fitted_graph_answers_as_the_model_does_whatever_its_labels(case):
+    fitted, graph, _ = case
     flipped = replace(graph, labels=np.where(graph.labels < 0, 0, 1 - graph.labels).astype(np.int8))
-    scoring = score_graph(model, flipped)
-    assert scoring["table"]["score"] == pytest.approx(model["table"]["score"], abs=1e-6)
-    assert scoring["summary"]["drift"]["score_psi"] < 1e-3
-    json.dumps(scoring["summary"], allow_nan=False)
+    scored = score_graph(fitted.model, flipped)
+    assert scored.scores.table.score == pytest.approx(fitted.scores.table.score, abs=1e-6)
+    assert scored.summary.drift.score_psi < 1e-3 and scored.summary.drift.verdict == "stable"
+    json.dumps(to_plain(scored.summary), allow_nan=False)
+    wanted = [row["score"] for row in live(fitted, graph).score(["new", "n1"], OVERLAY).rows]
+    for tables in (scored.tables, None):
+        rows = (
+            LiveScoring(fitted.model, flipped, scored.scores, tables)
+            .score(["new", "n1"], OVERLAY)
+            .rows
+        )
+        assert [row["score"] for row in rows] == pytest.approx(wanted, abs=1e-6)
 
 
-def test_reasons_add_up_to_the_stored_score(fitted):
-    model, graph, _ = fitted
-    live, ids = LiveModel(model, graph), graph.ids.take(model["table"]["order"][[0, 1, 40, 200]])
-    rows, _ = live.score(ids, None, True)
-    json.dumps(rows, allow_nan=False)
-    for row, looked_up in zip(rows, live.score(ids)[0], strict=True):
+def test_the_contributions_add_up_to_the_stored_score(case):
+    """`other` is a remainder, so it is checked against the columns that no reason speaks for."""
+    fitted, graph, _ = case
+    scoring, nodes = live(fitted, graph), fitted.scores.table.order[[0, 1, 40, 200]]
+    ids = graph.ids.take(nodes)
+    columns, rows = scoring.explain(ids, Overlay()), scoring.score(ids, None, True).rows
+    # A percentile moves in steps, and rounding can cross one.
+    slack = 2e-3 if "members" in rows[0] else 1e-6
+    assert columns.raw == pytest.approx(fitted.scores.raw[nodes], abs=slack)
+    for row, looked_up, parts in zip(
+        rows, scoring.score(ids).rows, columns.contributions, strict=True
+    ):
         assert looked_up.items() <= row.items()
-        shown = sum(reason["contribution"] for reason in row["reasons"])
-        assert row["baseline"] + row["other"] + shown == pytest.approx(row["raw_score"])
-    assert rows[0]["reasons"][0]["contribution"] > 0
-    assert "typical is" in rows[0]["reasons"][0]["text"]
+        shown = [reason.contribution for reason in row["reasons"]]
+        assert row["other"] == pytest.approx(parts.sum() - sum(shown), abs=slack)
+        assert np.abs(shown).sum() + abs(row["other"]) <= np.abs(parts).sum() + slack
+    assert any(reason.contribution > 0 for reason in rows[0]["reasons"])
 
 
-def test_the_remainder_is_only_the_reasons_that_are_not_shown(fitted, monkeypatch):
-    model, graph, _ = fitted
-    monkeypatch.setattr("oddnodes.core.model.reasons.MOST_REASONS", 10_000)
-    ids = graph.ids.take(model["table"]["order"][[0, 150]])
-    for row in LiveModel(model, graph).score(ids, None, True)[0]:
-        # A percentile moves in steps, and rounding can cross one.
-        assert abs(row["other"]) < (2e-3 if "members" in row else 1e-6)
-
-
-def test_a_node_scores_the_same_alone_as_among_others(fitted):
-    model, graph, _ = fitted
-    live = LiveModel(model, graph)
-    overlay = Overlay([NewEdge("n1", "new", 950.0, 50.0), NewEdge("new", "n200", 900.0, 51.0)])
-    rows, unknown = live.score(["new", "nobody", "n1", "n77", *graph.ids.tolist()], overlay)
+def test_a_node_scores_the_same_alone_as_among_others(case):
+    fitted, graph, _ = case
+    scoring = live(fitted, graph)
+    rows, unknown = scoring.score(["new", "nobody", "n1", "n77", *graph.ids.tolist()], OVERLAY)
     assert unknown == ["nobody"]
     for row in rows[:3]:
-        assert live.score([row["node"]], overlay)[0][0]["score"] == pytest.approx(row["score"])
+        assert scoring.score([row["node"]], OVERLAY).rows[0]["score"] == pytest.approx(row["score"])
+
+
+def test_a_transfer_between_strangers_leaves_every_stored_row(case):
+    fitted, graph, _ = case
+    scoring, ids = live(fitted, graph), graph.ids.tolist()
+    between_strangers = Overlay([NewEdge("x", "y", 950.0, 50.0)])
+    assert scoring.score(ids, between_strangers) == fitted.scores.look_up(ids)
 
 
 ODD_GRAPHS = {
@@ -119,10 +140,10 @@ ODD_GRAPHS = {
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("shape", ODD_GRAPHS)
 @pytest.mark.parametrize("preset", [None, "classic"])
-@pytest.mark.parametrize("detector", DETECTORS)
+@pytest.mark.parametrize("detector", FAMILY_MEMBERS)
 def test_odd_graphs_get_finite_scores(detector, preset, shape):
     graph = ODD_GRAPHS[shape]()
-    model = fit(graph, detector, preset=preset, evaluation={"kind": "none"})
-    assert np.isfinite(model["table"]["score"]).all()
-    rows, _ = LiveModel(model, graph).score(["a", "z"], Overlay([NewEdge("z", "a")]), True)
-    json.dumps([model["summary"], rows], allow_nan=False)
+    fitted = fit(graph, detector, preset=preset, evaluation={"kind": "none"})
+    assert np.isfinite(fitted.scores.table.score).all()
+    rows, _ = live(fitted, graph).score(["a", "z"], Overlay([NewEdge("z", "a")]), True)
+    json.dumps([fitted.summary, rows], allow_nan=False, default=vars)

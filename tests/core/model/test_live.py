@@ -4,11 +4,16 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from oddnodes.core.model.live import LiveModel
+from oddnodes.core.detectors.fitted import Tables
+from oddnodes.core.features import flow
+from oddnodes.core.features.local import LocalColumns
+from oddnodes.core.model.live import LiveScoring
+from oddnodes.core.model.model import Model
 from oddnodes.core.model.scoring import score_graph, scorer
 from oddnodes.core.patch.overlay import NewEdge, Overlay
 from oddnodes.errors import InvalidInputError
-from tests.core.model.samples import fit, payments, payments_graph
+from oddnodes.store.plain import from_plain, to_plain
+from tests.core.model.samples import fit, live, payments, payments_graph
 from tests.graphs import graph_of
 
 
@@ -34,11 +39,12 @@ def live_and_whole(detector, *, features, labels=False, directed=True, width=4, 
     values, known = values if features else {}, known if labels else None
     graph = graph_of(rows, features=values, labels=known, directed=directed)
     enlarged = graph_of(rows + added, features=values | changed, directed=directed)
-    model = fit(graph, detector, **recipe)
+    fitted = fit(graph, detector, **recipe)
     asked = new + [f"n{number}" for number in range(0, 300, 3)]
     overlay = Overlay([NewEdge(*row) for row in added], changed)
-    live = [row["score"] for row in LiveModel(model, graph).score(asked, overlay)[0]]
-    return live, score_graph(model, enlarged)["table"]["score"][list(map(enlarged.ids.find, asked))]
+    at_once = [row["score"] for row in live(fitted, graph).score(asked, overlay).rows]
+    whole = score_graph(fitted.model, enlarged).scores.look_up(asked).rows
+    return at_once, [row["score"] for row in whole]
 
 
 @pytest.mark.parametrize("directed", [True, False])
@@ -57,20 +63,20 @@ def live_and_whole(detector, *, features, labels=False, directed=True, width=4, 
     ],
 )
 def test_an_overlay_equals_the_enlarged_graph(detector, case, directed):
-    live, whole = live_and_whole(detector, features=True, directed=directed, **case)
-    assert live == pytest.approx(whole, abs=1e-6)
+    at_once, whole = live_and_whole(detector, features=True, directed=directed, **case)
+    assert at_once == pytest.approx(whole, abs=1e-6)
 
 
 @pytest.mark.parametrize("case", [{}, {"labels": True}, {"labels": True, "preset": "classic"}])
 @pytest.mark.parametrize("detector", ["gloda", "dnoda", "cna", "hybrid"])
 def test_other_cases_rank_like_the_enlarged_graph(detector, case):
-    live, whole = live_and_whole(detector, features=False, **case)
-    assert spearmanr(live, whole).statistic >= 0.98
+    at_once, whole = live_and_whole(detector, features=False, **case)
+    assert spearmanr(at_once, whole).statistic >= 0.98
 
 
 def test_rows_come_in_the_order_asked_and_unknown_ids_are_listed():
     graph = payments_graph(labels=False)
-    rows, unknown = LiveModel(fit(graph, "oddball"), graph).score(["n9", "x", "n1", "n9", "x"])
+    rows, unknown = live(fit(graph, "oddball"), graph).score(["n9", "x", "n1", "n9", "x"])
     assert ([row["node"] for row in rows], unknown) == (["n9", "n1", "n9"], ["x"])
 
 
@@ -78,10 +84,10 @@ def test_a_new_collector_is_flagged_and_its_payers_named():
     graph = payments_graph()
     payers = [f"n{number}" for number in range(100, 110)]
     overlay = Overlay([NewEdge(payer, "new", 950.0, 9.0 * at) for at, payer in enumerate(payers)])
-    (row,), _ = LiveModel(fit(graph, "gloda", alert_rate=0.1), graph).score(["new"], overlay, True)
+    (row,), _ = live(fit(graph, "gloda", alert_rate=0.1), graph).score(["new"], overlay, True)
     assert row["alert"]
     assert row["label"] is row["fold"] is None
-    assert set(payers) == {party for reason in row["reasons"] for party in reason["counterparties"]}
+    assert set(payers) == {party for reason in row["reasons"] for party in reason.counterparties}
 
 
 def test_another_graph_is_matched_by_column_name_and_category_value():
@@ -89,14 +95,15 @@ def test_another_graph_is_matched_by_column_name_and_category_value():
     features = graph.features.copy()
     features[:, 0] = features[:, 0] > 1
     graph = replace(graph, features=features, categories={"f0": ["bank", "shop"]})
-    model = fit(graph, "gloda")
+    fitted = fit(graph, "gloda")
+    model = fitted.model
     other = replace(
         graph,
         features=(features + np.eye(4)[0])[:, ::-1].copy(),
         feature_names=graph.feature_names[::-1],
         categories={"f0": ["atm", "bank", "shop"]},
     )
-    assert np.array_equal(score_graph(model, other)["table"]["score"], model["table"]["score"])
+    assert np.array_equal(score_graph(model, other).scores.table.score, fitted.scores.table.score)
     with pytest.raises(InvalidInputError, match="f0"):
         score_graph(model, payments_graph())
 
@@ -111,7 +118,7 @@ def test_another_graph_is_matched_by_column_name_and_category_value():
     ],
 )
 def test_a_graph_without_what_the_model_reads_is_refused(width, upload, named):
-    model = fit(payments_graph(labels=False), "dnoda")
+    model = fit(payments_graph(labels=False), "dnoda").model
     other = graph_of([row[:width] for row in payments()[0]], **upload)
     with pytest.raises(InvalidInputError, match=named):
         score_graph(model, other)
@@ -119,10 +126,51 @@ def test_a_graph_without_what_the_model_reads_is_refused(width, upload, named):
 
 
 def test_drift_names_the_column_that_moved():
-    model = fit(payments_graph(features=True), "gloda")
+    model = fit(payments_graph(features=True), "gloda").model
     later = payments_graph(features=True, seed=1)
-    summary = score_graph(model, replace(later, features=later.features + np.eye(4)[2]))["summary"]
-    moved, *others = summary["drift"]["features"]
-    assert (moved["name"], moved["psi"] > 0.5) == ("f2", True)
-    assert max(column["psi"] for column in others) < 0.25
-    assert summary["metrics"]["average_precision"] > 0.5
+    summary = score_graph(model, replace(later, features=later.features + np.eye(4)[2])).summary
+    moved, *others = summary.drift.features
+    assert (moved.name, moved.psi > 0.5) == ("f2", True)
+    assert max(column.psi for column in others) < 0.25
+    assert summary.metrics_with_known.average_precision > 0.5
+
+
+def test_a_fall_in_alerts_is_drift_although_the_scores_look_stable():
+    graph = payments_graph(features=True, labels=False)
+    fitted = fit(graph, "gloda", alert_rate=0.05)
+    # The alerts take the features of the accounts just below them, which are in the same decile.
+    features, order = graph.features.copy(), fitted.scores.table.order
+    features[order[:15]] = features[order[15:30]]
+    drift = score_graph(fitted.model, replace(graph, features=features)).summary.drift
+    assert drift.score_psi < 0.1 and (drift.alert_rate, drift.fitted_alert_rate) == (0, 0.05)
+    assert drift.verdict == drift.alert_verdict == "large shift"
+
+
+def test_two_spellings_of_an_id_are_one_account():
+    graph = graph_of([("Jos\xe9", "b", 1), ("b", "c", 2)])
+    overlay = Overlay([NewEdge("Jose\u0301", "new\xa0one", 5.0)])
+    found = live(fit(graph, "oddball"), graph).score(["Jose\u0301", "new one"], overlay, True)
+    assert [row["node"] for row in found.rows] == ["Jos\xe9", "new\xa0one"]
+
+
+@pytest.mark.parametrize("detector", ["fusion", "dnoda"])
+def test_a_column_added_in_the_middle_of_a_group_changes_no_score(detector, monkeypatch):
+    graph = payments_graph()
+    fitted = fit(graph, detector)
+    overlay, asked = Overlay([NewEdge("n1", "new", 950.0, 50.0)]), ["n1", "new"]
+    before = live(fitted, graph).score(asked, overlay)
+    stored = [to_plain(part) for part in (fitted.model, fitted.tables)]
+
+    added, measure = flow.AMOUNTS[0]._replace(name="{side}_added"), flow.flow
+    monkeypatch.setattr(flow, "AMOUNTS", [*flow.AMOUNTS[:2], added, *flow.AMOUNTS[2:]])
+
+    def with_added(book, side):
+        values = measure(book, side)
+        return {f"{side}_added": -values[f"{side}_total"]} | values
+
+    monkeypatch.setattr(flow, "flow", with_added)
+    graph = replace(graph)
+    assert "in_added" in LocalColumns.fit(graph).names
+    model, tables = from_plain(Model, stored[0]), from_plain(Tables, stored[1])
+    assert LiveScoring(model, graph, fitted.scores, tables).score(asked, overlay) == before
+    assert score_graph(model, graph).scores.table.score == pytest.approx(fitted.scores.table.score)

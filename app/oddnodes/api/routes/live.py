@@ -7,9 +7,9 @@ from fastapi import Request, Response
 from oddnodes.api.answers import as_json
 from oddnodes.api.openapi import examples
 from oddnodes.api.routing import Runner, new_router, open_to
-from oddnodes.api.score_rows import Scored
 from oddnodes.service import live
 from oddnodes.service.access import Role
+from oddnodes.service.resources import Kind
 from oddnodes.service.specs import ScoreSpec
 
 router = new_router("models")
@@ -24,17 +24,30 @@ _EXAMPLES = examples(
 )
 
 
-@router.post("/v1/models/{id}/score", response_model=Scored)
+@router.post("/v1/models/{id}/score", response_model=live.Scored)
 @open_to(Role.SCORE)
 async def score_nodes(request: Request, id: str, spec: Annotated[ScoreSpec, _EXAMPLES]) -> Response:
     """Score nodes, in the order asked. `edges` and `features` count for this call alone."""
+    return await _answer(request, "models", id, spec)
+
+
+@router.post("/v1/scorings/{id}/score", response_model=live.ScoredInScoring)
+@open_to(Role.SCORE)
+async def score_nodes_of_scoring(
+    request: Request, id: str, spec: Annotated[ScoreSpec, _EXAMPLES]
+) -> Response:
+    """The same call as a model's, on the scored graph."""
+    return await _answer(request, "scorings", id, spec)
+
+
+async def _answer(request: Request, kind: Kind, reference: str, spec: ScoreSpec) -> Response:
     api = Runner(request)
-    answer = await api.run_brief(live.score_at_once, id, spec)
+    answer = await api.run_brief(live.score_at_once, kind, reference, spec)
     answer = answer or await (api.run_heavy if _is_heavy(spec) else api.run_live)(
-        live.score, id, spec
+        live.score, kind, reference, spec
     )
-    api.state.metrics.scored.inc(len(answer["scores"]))
-    api.state.metrics.alerts.inc(sum(row["alert"] for row in answer["scores"]))
+    api.state.metrics.scored.inc(len(answer.scores))
+    api.state.metrics.alerts.inc(sum(row["alert"] for row in answer.scores))
     return as_json(answer)
 
 

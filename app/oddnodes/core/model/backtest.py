@@ -1,64 +1,125 @@
-"""Train on the past and judge each later period, because random folds flatter."""
+"""Fit on the past and score what came next, because random folds flatter."""
 
-from dataclasses import asdict
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from oddnodes.core.detectors.contract import View
-from oddnodes.core.graph.index import Graph, TimeUnit
+from oddnodes.core.graph.building import index_transfers
+from oddnodes.core.graph.index import UNLABELLED, Graph, TimeUnit
+from oddnodes.core.graph.spans import cut
 from oddnodes.core.learning.metrics import all_metrics
-from oddnodes.core.model.ensemble import Ensemble, batch_of
-from oddnodes.core.model.folds import make_folds, node_times, split_time
-from oddnodes.core.model.member import Training, train_fits
-from oddnodes.core.model.recipe import Evaluation, Temporal
-from oddnodes.core.types import Array, Floats, Plain
+from oddnodes.core.model.ensemble import part_of
+from oddnodes.core.model.flags import from_flags
+from oddnodes.core.model.learned import learn
+from oddnodes.core.model.recipe import BaseRecipe, CrossValidation, NoEvaluation, Temporal
+from oddnodes.core.model.scores import own_accounts
+from oddnodes.core.model.scoring import scorer
+from oddnodes.core.model.summaries import Backtest, PeriodMetrics
+from oddnodes.core.model.times import split_time
+from oddnodes.core.types import Array, Floats, Progress
+from oddnodes.errors import InvalidInputError
 
+FOLDS = 3
 MOST_PERIODS = 30
-MOST_NODES = 200_000  # to judge by
 LATEST_SECOND = 2.5e11  # the calendar ends in the year 9999
 
 
-def backtest(
-    graph: Graph,
-    evaluation: Evaluation,
-    ensemble: Ensemble,
-    views: dict[str, View],
-    trainings: dict[str, Training],
-    table: Plain,
-) -> Plain:
-    """`backtest`, or None beside a `backtest_reason`."""
-    if not (graph.timed or graph.node_time_unit):
-        return {"backtest": None, "backtest_reason": "the nodes have no times"}
-    split = evaluation if isinstance(evaluation, Temporal) else Temporal()
-    folds = make_folds(graph, split, 0)
-    if not len(folds.tested) or (trainings and not folds.trainable):
-        reason = "the labelled nodes do not fall into a past with both classes and a future"
-        return {"backtest": None, "backtest_reason": reason}
-    nodes = folds.tested
-    scores = table["score"][nodes]
-    if trainings and split is not evaluation:
-        nodes = nodes[:: -(-len(nodes) // MOST_NODES)]
-        members = dict(ensemble.state["members"])
-        for name, training in trainings.items():
-            members[name] = members[name] | {"fits": train_fits(views[name], folds, training)}
-        past = Ensemble(ensemble.state | {"members": members})
-        scores = past.scored(batch_of(views, nodes, folds))["score"]
-    outcome = graph.labels[nodes], scores, scores >= ensemble.state["scale"]["threshold"]
-    times, unit = node_times(graph)
-    names, period = _periods(times[nodes], unit)
-    by_period = [
-        {"period": name} | _without_curve(*(part[period == index] for part in outcome))
+class NoBacktestError(Exception):
+    """Its text is the reason."""
+
+
+class _Split(NamedTuple):
+    """Both graphs number the accounts as the whole one does."""
+
+    time: float
+    unit: TimeUnit
+    past: Graph
+    later: Graph  # its labels are the truth
+    measured_on: str
+    judged_at: Floats | None = None  # each account's period, where it has one
+
+
+def backtest(graph: Graph, recipe: BaseRecipe, progress: Progress) -> Backtest:
+    progress(0, "backtesting")
+    split = _split(graph, recipe)
+    past, later = split.past, split.later
+    judged = (later.labels != UNLABELLED) & (past.labels != 1) & own_accounts(graph)
+    if not ((past.labels == 1).any() and (later.labels[judged] == 1).any()):
+        raise NoBacktestError("the illicit labels do not fall on both sides of a split in time")
+    # An account that the past calls licit is judged by a fit that held it out.
+    seen = (past.labels[judged] != UNLABELLED).any()
+    evaluation = CrossValidation(folds=FOLDS) if seen else NoEvaluation()
+    try:
+        model = learn(
+            past,
+            recipe.model_copy(update={"evaluation": evaluation}),
+            lambda done, _: part_of(progress, 0, 0.8)(done, "backtesting"),
+        ).model
+    except InvalidInputError as error:
+        raise NoBacktestError("the labels before the split are too few to fit on") from error
+    scores = scorer(model)(later)[judged]
+    outcome = later.labels[judged], scores, scores >= model.scale.threshold
+    times = np.full(len(scores), split.time) if split.judged_at is None else split.judged_at[judged]
+    names, period = _periods(times, split.unit)
+    periods = [
+        PeriodMetrics(
+            **vars(all_metrics(*(part[period == index] for part in outcome), curve=False)),
+            period=name,
+        )
         for index, name in enumerate(names)
     ]
-    whole = {"test_from": split_time(graph, split)} | _without_curve(*outcome)
-    return {"backtest": whole | {"periods": by_period}, "backtest_reason": None}
+    whole = vars(all_metrics(*outcome, curve=False))
+    return Backtest(**whole, test_from=split.time, measured_on=split.measured_on, periods=periods)
 
 
-def _without_curve(labels: Array, scores: Floats, alerts: Array) -> Plain:
-    metrics = asdict(all_metrics(labels, scores, alerts))
-    del metrics["curve"]
-    metrics["undefined"].pop("curve", None)
-    return metrics
+def _split(graph: Graph, recipe: BaseRecipe) -> _Split:
+    evaluation = recipe.evaluation if isinstance(recipe.evaluation, Temporal) else None
+    if graph.time_unit is None:
+        if graph.node_time_unit is None:
+            raise NoBacktestError("neither the transfers nor the nodes have times")
+        return _by_node_time(
+            graph, split_time(graph, evaluation or Temporal()), graph.node_time_unit
+        )
+    filed = graph.label_time if len(graph.label_time) else np.full(graph.node_count, np.nan)
+    flagged, dated = (graph.labels == 1) & from_flags(graph), (graph.labels == 1) & ~np.isnan(filed)
+    if not (flagged.any() or dated.any()) or np.isnan(graph.transfers.time).all():
+        raise NoBacktestError(
+            "the labels have no dates, so nobody can tell which were known in the past. Upload "
+            "them with `label_time`, or flag the transfers with `edge_label`"
+        )
+    by_flags = flagged.sum() > dated.sum()
+    time = float(np.nanmedian(graph.transfers.time if by_flags else filed[dated]))
+    if evaluation and graph.node_time_unit in (None, graph.time_unit):
+        time = split_time(graph, evaluation)
+    undated = (graph.labels == 1) & ~flagged & ~dated
+    past = _unlabelled(cut(graph, until=time), undated)
+    if by_flags:
+        later = _unlabelled(cut(graph, since=time), undated)
+        measured_on = "the later transfers and their flags, for accounts with no earlier one"
+    else:
+        later = graph if (graph.labels == 0).any() else replace(graph, labels=graph.labels.clip(0))
+        measured_on = "the whole graph, for accounts not yet reported at the split"
+        if later is not graph:
+            measured_on += "; those never reported count as licit"
+        later = _unlabelled(later, undated)
+    return _Split(time, graph.time_unit, past, later, measured_on)
+
+
+def _by_node_time(graph: Graph, time: float, unit: TimeUnit) -> _Split:
+    """Dated nodes with undated edges are events, such as Bitcoin's transactions."""
+    is_later, transfers = graph.node_time >= time, graph.transfers
+    earlier = transfers.select(~(is_later[transfers.source] | is_later[transfers.target]))
+    index = index_transfers(
+        graph.ids, earlier, directed=graph.directed, time_unit=None, net=graph.netted
+    )
+    past = _unlabelled(replace(index.with_accounts_of(graph), labels=graph.labels), is_later)
+    later = _unlabelled(graph, ~is_later)
+    return _Split(time, unit, past, later, "the later nodes", graph.node_time)
+
+
+def _unlabelled(graph: Graph, hidden: Array) -> Graph:
+    return replace(graph, labels=np.where(hidden, np.int8(UNLABELLED), graph.labels))
 
 
 def _periods(times: Floats, unit: TimeUnit) -> tuple[list[str], Array]:

@@ -1,6 +1,6 @@
 """What a model has to beat, on the same test nodes."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,60 +8,65 @@ from oddnodes.core.algorithms.egonets import neighbour_counts
 from oddnodes.core.detectors.contract import Known, Rows
 from oddnodes.core.detectors.gloda import Gloda
 from oddnodes.core.detectors.options import GlodaOptions
-from oddnodes.core.features.local import fit_recipe, local_features
-from oddnodes.core.graph.index import UNLABELLED, Graph
+from oddnodes.core.features.local import LocalColumns
+from oddnodes.core.graph.index import Graph
 from oddnodes.core.learning.metrics import ranking_metrics
-from oddnodes.core.model.folds import Folds
-from oddnodes.core.model.member import Member, Training, train_fits
+from oddnodes.core.model.ensemble import Predictor
+from oddnodes.core.model.learned import Learned
 from oddnodes.core.model.recipe import BaseRecipe
-from oddnodes.core.types import Array, Nodes, Plain, no_progress
+from oddnodes.core.model.summaries import Baselines
+from oddnodes.core.model.training import train_fits
+from oddnodes.core.types import Array, Floats, Nodes, no_progress
 
 MOST_NODES = 30_000  # to learn from
+MOST_TREES, LEAST_RATE = 80, 0.15
 
 
 class _OwnTransfers(Rows):
     """Where there is no feature file: what an account's own statement shows."""
 
     def __init__(self, graph: Graph) -> None:
-        self._labelled = np.flatnonzero(graph.labels != UNLABELLED)
-        self._rows = local_features(graph, fit_recipe(graph, ["flow", "timing"]), self._labelled)
+        self._graph, self._columns = graph, LocalColumns.fit(graph, ["flow", "timing"])
+        self._place = np.full(graph.node_count, -1)
+        self._rows = np.empty((0, len(self._columns.names)), np.float32)
 
     def rows(self, nodes: Nodes, known: Known) -> Array:
-        return self._rows[self._labelled.searchsorted(nodes)]
+        if len(new := nodes[self._place[nodes] < 0]):
+            self._place[new] = len(self._rows) + np.arange(len(new))
+            self._rows = np.vstack([self._rows, self._columns.transform(self._graph, new)])
+        return self._rows[self._place[nodes]]
 
 
-def baselines(
-    graph: Graph,
-    recipe: BaseRecipe,
-    trainings: dict[str, Training],
-    folds: Folds,
-    tested: Nodes,
-    table: Plain,
-) -> Plain:
-    """`degree`, and `without_graph`: None for a model that has no classifier."""
-    labels = graph.labels[tested]
-    found = {"degree": asdict(ranking_metrics(labels, neighbour_counts(graph)[tested]))}
-    if not trainings:
-        return found | {"without_graph": None}
-    if graph.feature_names and "gloda" in trainings:
-        scores = table["extras"].get("members.gloda", table["score"])
-        return found | {"without_graph": asdict(ranking_metrics(labels, scores[tested]))}
-    view: Rows
+def baselines(graph: Graph, recipe: BaseRecipe, learned: Learned) -> Baselines:
+    labels = graph.labels[learned.tested]
+    degree = ranking_metrics(labels, neighbour_counts(graph)[learned.tested])
+    if not learned.trainings:
+        return Baselines(degree, None)
+    return Baselines(degree, ranking_metrics(labels, _without_graph(graph, recipe, learned)))
+
+
+def _without_graph(graph: Graph, recipe: BaseRecipe, learned: Learned) -> Floats:
+    tested, folds, prediction = learned.tested, learned.folds, learned.prediction
+    if graph.feature_names and "gloda" in learned.trainings:
+        return prediction.extras.get("members.gloda", prediction.score)[tested]
+    rows: Rows
     if graph.feature_names:
         options = recipe.options if isinstance(recipe.options, GlodaOptions) else GlodaOptions()
-        view = Gloda.fit(graph, options, True, recipe.seed, no_progress)[1]
+        rows = Gloda.fit(graph, options, True, recipe.seed, no_progress)[1]
     else:
-        view = _OwnTransfers(graph)
-    training = next(iter(trainings.values()))
-    # Half as many steps of twice the length reach about the same place.
+        rows = _OwnTransfers(graph)
+    training = next(iter(learned.trainings.values()))
+    # Fewer and longer steps reach about the same place.
     quick = replace(
         training.boosting,
-        trees=min(training.boosting.trees, 150),
-        learning_rate=max(training.boosting.learning_rate, 0.1),
-        patience=15,
+        trees=min(training.boosting.trees, MOST_TREES),
+        learning_rate=max(training.boosting.learning_rate, LEAST_RATE),
+        column_share=max(training.boosting.column_share, 0.15),
+        patience=10,
     )
     most_nodes = min(training.most_nodes, MOST_NODES)
-    training = training._replace(boosting=quick, label_columns=[], most_nodes=most_nodes)
-    member = Member(train_fits(view, folds, training), [])
-    raw = member.raw(view, tested, folds.fold[tested], folds)
-    return found | {"without_graph": asdict(ranking_metrics(labels, member.score(raw)))}
+    training = replace(
+        training, boosting=quick, most_nodes=most_nodes, label_columns=(), guided=False
+    )
+    predictor = Predictor(train_fits(graph, rows, folds, training), [])
+    return predictor.score(predictor.predict(rows, tested, folds.fold[tested], folds))

@@ -1,151 +1,104 @@
-"""A graph and a recipe to a model: its state, its score table and its summary."""
-
-from dataclasses import asdict, replace
+"""A fit: the model, its first scoring, and how well it does."""
 
 import numpy as np
 
-from oddnodes.core.detectors.contract import Detector, View, all_nodes
-from oddnodes.core.detectors.registry import detector_class, members_of
+from oddnodes.core.detectors.fitted import DetectorSummary, Tables
 from oddnodes.core.graph.index import UNLABELLED, Graph
-from oddnodes.core.learning import drift
 from oddnodes.core.learning.metrics import all_metrics
-from oddnodes.core.model.backtest import backtest
+from oddnodes.core.model.backtest import NoBacktestError, backtest
 from oddnodes.core.model.baselines import baselines
-from oddnodes.core.model.ensemble import Ensemble, batch_of, part_of
-from oddnodes.core.model.folds import Folds, check_trainable, make_folds, split_time
+from oddnodes.core.model.ensemble import part_of
+from oddnodes.core.model.explaining import MergedColumns
+from oddnodes.core.model.families import Fitted
 from oddnodes.core.model.leaks import likely_leaks
-from oddnodes.core.model.member import Training, train_fits, training_for
-from oddnodes.core.model.reasons import Explainer
-from oddnodes.core.model.recipe import BaseRecipe, Evaluation, NoEvaluation, Temporal
-from oddnodes.core.model.scoring import sample_of
-from oddnodes.core.model.table import NULL, build_table, fix_scale
-from oddnodes.core.types import Plain, Progress, no_progress
-
-FORMAT = 1
-SHARED = ("ids", "vectors")  # parts of a detector's state that are stored once for all members
-
-
-def fit_model(graph: Graph, recipe: BaseRecipe, progress: Progress = no_progress) -> Plain:
-    recipe, classifier, evaluation = _resolved(graph, recipe)
-    names = members_of(recipe.detector, recipe.options)
-    taught = [name for name in names if name != "oddball" and classifier != "none"]
-    folds = replace(make_folds(graph, evaluation, recipe.seed), remembered=True)
-    tested = folds.tested
-    if taught:
-        check_trainable(folds, evaluation)
-    else:
-        folds = Folds(nobody := np.full(graph.node_count, NULL, np.int8), nobody, 0)
-
-    detectors: dict[str, Detector] = {}
-    views: dict[str, View] = {}
-    for index, name in enumerate(names):
-        step = part_of(progress, 0, 0.3, index, len(names))
-        step(0, "computing features")
-        fit = detector_class(name).fit
-        detectors[name], views[name] = fit(graph, recipe.options, name in taught, recipe.seed, step)
-        if name in taught:
-            detectors[name].remember(views[name], list(folds.known.values()))
-    trainings = {name: training_for(detectors[name], classifier, recipe.seed) for name in taught}
-    state = _state(graph, recipe, detectors, folds)
-    for index, (name, training) in enumerate(trainings.items()):
-        step = part_of(progress, 0.3, 0.65, index, len(trainings))
-        state["members"][name]["fits"] = train_fits(views[name], folds, training, step)
-
-    ensemble, everyone = Ensemble(state), batch_of(views, all_nodes(graph), folds)
-    raws = ensemble.raws(everyone, part_of(progress, 0.65, 0.85))
-    if ensemble.on_percentiles:
-        for name, raw in raws.items():
-            state["members"][name]["ladder"] = np.sort(raw)
-    scored = ensemble.merged(raws, everyone)
-    state["scale"] = fix_scale(scored["score"], recipe.alert_rate)
-    table = build_table(state["scale"], scored, graph.labels, folds.fold)
-
-    progress(0.85, "evaluating")
-    sampled = ensemble.explained(batch_of(views, sample_of(graph.node_count), folds))
-    for name, part in sampled.items():
-        state["members"][name]["profile"] = vars(drift.Profile.of(part.rows))
-    metrics = None
-    if len(tested):
-        metrics = asdict(
-            all_metrics(*(table[name][tested] for name in ("label", "score", "alert")))
-        )
-        metrics["baselines"] = baselines(graph, recipe, trainings, folds, tested, table)
-        metrics |= backtest(graph, evaluation, ensemble, views, trainings, table)
-    summary = recipe.model_dump(mode="json", include=set(BaseRecipe.model_fields)) | {
-        "nodes": graph.node_count,
-        "supervised": bool(taught),
-        "threshold": state["scale"]["threshold"],
-        "alerts": int(np.count_nonzero(table["alert"])),
-        "metrics": metrics,
-        "laws": None,
-        "importance": Explainer(ensemble).importance(sampled),
-        "likely_leaks": likely_leaks(graph) if taught else [],
-    }
-    notes = _notes(graph, summary, trainings)
-    for name, detector in detectors.items():
-        told = detector.summary(views[name])
-        summary |= told
-        notes += told.get("notes", [])
-    summary["notes"] = list(dict.fromkeys(notes))
-    return {"state": state, "table": table, "summary": summary}
+from oddnodes.core.model.learned import Learned, learn, resolve
+from oddnodes.core.model.model import Model
+from oddnodes.core.model.recipe import BaseRecipe
+from oddnodes.core.model.scores import AccountScores
+from oddnodes.core.model.scoring import account_scores, count_alerts, tabulate
+from oddnodes.core.model.summaries import Leak, ModelMetrics, ModelSummary
+from oddnodes.core.model.training import ENOUGH_LICIT
+from oddnodes.core.types import Progress, no_progress
 
 
-def _resolved(graph: Graph, recipe: BaseRecipe) -> tuple[BaseRecipe, str, Evaluation]:
-    """The recipe with nothing left to a default, its classifier and its evaluation."""
-    asked = getattr(recipe.options, "classifier", None)
-    recipe = recipe.with_preset()
-    options, evaluation = recipe.options, recipe.evaluation or NoEvaluation()
-    labelled = (graph.labels != UNLABELLED).any()
-    classifier = asked or (
-        (getattr(options, "classifier", None) or "lightgbm") if labelled else "none"
+def fit_model(
+    graph: Graph, recipe: BaseRecipe, progress: Progress = no_progress
+) -> Fitted[Model, Tables]:
+    recipe = resolve(graph, recipe)
+    learned = learn(graph, recipe, part_of(progress, 0, 0.75))
+    model, ensemble = learned.model, learned.ensemble
+    scores = account_scores(model, graph, learned.prediction, learned.folds)
+    tables = tabulate(ensemble, learned.features, learned.folds)
+
+    progress(0.75, "evaluating")
+    metrics = _metrics(graph, recipe, learned, scores, part_of(progress, 0.8, 1))
+    columns, counts = MergedColumns(ensemble), count_alerts(model, scores)
+    leaks = likely_leaks(graph) if model.supervised else []
+    notes = _label_notes(graph, learned) + _leak_notes(leaks)
+    if (spent := counts.alerts - counts.known_alerts) != learned.budget:
+        cause = "Too few accounts" if spent == np.sum(~scores.known) else "Tied scores"
+        notes.append(f"{cause} give {spent} alerts for a budget of {learned.budget}.")
+    summary = ModelSummary(
+        **vars(counts),
+        supervised=model.supervised,
+        budget=learned.budget,
+        metrics=metrics,
+        importance=columns.importance(columns.merge(learned.sampled).contributions),
+        likely_leaks=leaks,
+        notes=notes,
     )
-    if hasattr(options, "classifier"):
-        options = options.model_copy(update={"classifier": classifier})
-    if isinstance(evaluation, Temporal) and labelled:
-        evaluation = Temporal(test_from=split_time(graph, evaluation))
-    recipe = recipe.model_copy(update={"options": options, "evaluation": evaluation})
-    return recipe, classifier, evaluation
+    told = (each.summary(learned.features[name]) for name, each in ensemble.detectors.items())
+    laws = next((found for found in told if found.laws), DetectorSummary())
+    return Fitted(recipe, model, scores, tables, summary, laws)
 
 
-def _state(graph: Graph, recipe: BaseRecipe, detectors: dict[str, Detector], folds: Folds) -> Plain:
-    """`ladder` and `profile` join each member, and `scale` the whole, once there are scores."""
-    shared, members = {"ids": graph.to_plain()["ids"]}, {}
-    for name, detector in detectors.items():
-        learned = {key: part for key, part in detector.state.items() if key not in SHARED}
-        shared |= {key: part for key, part in detector.state.items() if key in SHARED}
-        members[name] = {"learned": learned, "fits": []}
-    return {
-        "format": FORMAT,
-        "detector": recipe.detector,
-        "options": recipe.options.model_dump(mode="json"),
-        "traits": {
-            trait: getattr(graph, trait)
-            for found in detectors.values()
-            for trait in found.relies_on
-        },
-        "shared": shared,
-        "members": members,
-        "folds": {"labels": np.array(folds.labels), "fold": folds.fold, "count": folds.count},
-    }
+def _metrics(
+    graph: Graph, recipe: BaseRecipe, learned: Learned, scores: AccountScores, progress: Progress
+) -> ModelMetrics | None:
+    tested = learned.tested
+    if not len(tested):
+        return None
+    held_out = all_metrics(graph.labels[tested], scores.table.score[tested], scores.alert[tested])
+    to_beat = baselines(graph, recipe, learned)
+    try:
+        over_time, reason = backtest(graph, recipe, progress), None
+    except NoBacktestError as error:
+        over_time, reason = None, str(error)
+    return ModelMetrics(
+        **vars(held_out), baselines=to_beat, backtest=over_time, backtest_reason=reason
+    )
 
 
-def _notes(graph: Graph, summary: Plain, trainings: dict[str, Training]) -> list[str]:
-    labelled = np.count_nonzero(graph.labels != UNLABELLED)
+def _label_notes(graph: Graph, learned: Learned) -> list[str]:
+    licit, illicit = (int(np.count_nonzero(graph.labels == label)) for label in (0, 1))
+    fits = [fit for member in learned.model.members.values() for fit in member.fits]
     notes = []
-    if not trainings:
+    if not fits:
         notes.append("No labels were used: a score says how unusual a node is, not how illicit.")
-    elif labelled > (most := min(training.most_nodes for training in trainings.values())):
+    elif licit + illicit > (most := min(each.most_nodes for each in learned.trainings.values())):
         notes.append(f"Each fit learned from a sample of at most {most} labelled nodes.")
-    if summary["metrics"] is None:
+    if any(fit.guide_weight for fit in fits):
+        notes.append("Illicit labels are few, so a score also counts how unusual a node is.")
+    boosted = any(training.classifier == "lightgbm" for training in learned.trainings.values())
+    if boosted and licit < ENOUGH_LICIT and (graph.labels == UNLABELLED).any():
+        notes.append(
+            "Licit labels are few, so unlabelled accounts stood in for more. Scores rank the "
+            "accounts, but are not probabilities."
+        )
+    if not len(learned.tested):
+        labelled = licit + illicit
         cause = (
             "the evaluation holds no labelled node out" if labelled else "the graph has no labels"
         )
         notes.append(f"There are no metrics: {cause}.")
-    budget = max(1, round(summary["alert_rate"] * graph.node_count))
-    if summary["alerts"] != budget:
-        notes.append(f"Tied scores give {summary['alerts']} alerts for a budget of {budget}.")
-    return notes + [
-        f"The feature {leak['feature']!r} alone picks out illicit nodes, so it is likely a leak. "
+    elif graph.external.any():
+        notes.append("The metrics leave out other institutions' accounts.")
+    return notes
+
+
+def _leak_notes(leaks: list[Leak]) -> list[str]:
+    return [
+        f"The feature {leak.feature!r} alone picks out illicit nodes, so it is likely a leak. "
         "Unless it is known before an investigation, remove it and fit again."
-        for leak in summary["likely_leaks"]
+        for leak in leaks
     ]

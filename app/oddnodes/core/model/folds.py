@@ -1,129 +1,93 @@
-"""Which fit holds out which labelled node."""
+"""Which fit holds out which labelled node, and which labels each fit may see."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property
 
 import numpy as np
 
+from oddnodes.core.algorithms.hashing import id_hashes
 from oddnodes.core.detectors.contract import Known
-from oddnodes.core.graph.index import UNLABELLED, Graph, TimeUnit
-from oddnodes.core.model.recipe import CrossValidation, Evaluation, Holdout, Temporal
+from oddnodes.core.graph.index import UNLABELLED, Graph
+from oddnodes.core.graph.spans import cut
+from oddnodes.core.model.flags import flag_groups, flagged_ends, from_flags
+from oddnodes.core.model.recipe import BaseRecipe, CrossValidation, Holdout, Temporal
 from oddnodes.core.model.table import NULL
-from oddnodes.core.types import Array, Floats
-from oddnodes.errors import InvalidInputError
-
-PAST_SHARE = 0.7
+from oddnodes.core.model.times import node_times, split_time
+from oddnodes.core.types import Array, Nodes
 
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """Fit k trains on every labelled node whose `fold` is not k."""
-
-    labels: Array
+    labels: Array  # int8
     fold: Array  # int8; NULL for a node that no fit holds out
     count: int
-    remembered: bool = False  # whether these are the folds that the model was fitted on
+    from_flags: Array  # True where a label only repeats the flags of the node's transfers
 
     @cached_property
     def known(self) -> dict[int, Known]:
-        """The labels that may shape the row of a node of each fold."""
+        """The labels that may shape the row of a node of each fold.
+
+        A label from flags never does. Whether a counterparty is illicit, licit or hidden would
+        tell whether the transfers with it are flagged, and those make the node's own label.
+        """
         hidden = np.int8(UNLABELLED)
-        by_fold = {
-            fit: np.where(self.fold == fit, hidden, self.labels) for fit in range(self.count)
-        }
-        by_fold[NULL] = np.asarray(self.labels)
-        return {
-            fold: Known(labels, number if self.remembered else -1)
-            for number, (fold, labels) in enumerate(by_fold.items())
-        }
+        shown = np.where(self.from_flags, hidden, self.labels)
+        by_fold = {fit: np.where(self.fold == fit, hidden, shown) for fit in range(self.count)}
+        by_fold[NULL] = shown
+        return {fold: Known(by_fold[fold], number) for number, fold in enumerate(by_fold)}
 
     @cached_property
-    def tested(self) -> Array:
+    def held_out(self) -> Nodes:
         return np.flatnonzero(self.fold != NULL).astype(np.int32)
 
-    @property
-    def trainable(self) -> bool:
-        return all((known == 0).any() and (known == 1).any() for known, _ in self.known.values())
+    def training_labels(self, graph: Graph, fit: int) -> Array:
+        """Without the held-out nodes, and those that share a flagged transfer with one."""
+        hidden = self.fold == fit
+        source, target = flagged_ends(graph)
+        hidden[np.append(source[hidden[target]], target[hidden[source]])] = True
+        return np.where(hidden, np.int8(UNLABELLED), self.labels)
+
+    def at(self, places: Array) -> "Folds":
+        """Over other nodes, given the place here of each, or -1."""
+        labels, fold, flagged = (
+            np.append(column, np.array([absent], column.dtype))[places]
+            for column, absent in (
+                (self.labels, UNLABELLED),
+                (self.fold, NULL),
+                (self.from_flags, False),
+            )
+        )
+        return Folds(labels, fold, self.count, flagged)
 
 
-def make_folds(graph: Graph, evaluation: Evaluation, seed: int) -> Folds:
-    fold = np.full(graph.node_count, NULL, np.int8)
-    random = np.random.default_rng(seed)
-    for label in (0, 1):
-        members = random.permutation(np.flatnonzero(graph.labels == label))
-        if isinstance(evaluation, CrossValidation):
-            fold[members] = np.arange(len(members)) % evaluation.folds
-        elif isinstance(evaluation, Holdout):
+def group_hashes(graph: Graph, seed: int) -> Array:
+    """A draw for each node that follows its id, shared by nodes that flagged transfers tie."""
+    return id_hashes(graph.ids, seed)[flag_groups(graph)]
+
+
+def make_folds(graph: Graph, recipe: BaseRecipe) -> Folds:
+    evaluation, labels = recipe.evaluation, np.array(graph.labels)
+    fold, labelled = np.full(graph.node_count, NULL, np.int8), labels != UNLABELLED
+    if isinstance(evaluation, CrossValidation):
+        fold[labelled] = group_hashes(graph, recipe.seed)[labelled] % evaluation.folds
+        return Folds(labels, fold, evaluation.folds, from_flags(graph))
+    if isinstance(evaluation, Holdout):
+        for members in _shuffled_classes(graph, recipe):
             wanted = round(evaluation.test_size * len(members))
             fold[members[: max(1, min(wanted, len(members) - 1))]] = 0
-    if isinstance(evaluation, Temporal) and (graph.labels != UNLABELLED).any():
-        fold[(node_times(graph)[0] >= split_time(graph, evaluation)) & (graph.labels >= 0)] = 0
-    count = evaluation.folds if isinstance(evaluation, CrossValidation) else 1
-    return Folds(graph.labels, fold, count)
+    elif isinstance(evaluation, Temporal) and labelled.any():
+        split = split_time(graph, evaluation)
+        times, unit = node_times(graph)
+        fold[labelled & (times >= split)] = 0
+        dated = len(graph.label_time) or len(graph.label_from_flags)
+        if dated and unit == graph.time_unit:  # what was learned after the split teaches nothing
+            labels[(fold == NULL) & (labels != cut(graph, until=split).labels)] = UNLABELLED
+    return Folds(labels, fold, 1, from_flags(graph))
 
 
-def check_trainable(folds: Folds, evaluation: Evaluation) -> None:
-    licit, illicit = (int(np.count_nonzero(folds.labels == label)) for label in (0, 1))
-    found = f"The graph has {illicit} illicit and {licit} licit labelled nodes"
-    if not licit + illicit:
-        raise InvalidInputError(
-            "The classifier needs labels, and the graph has none. Upload it with `labels`, or "
-            "leave `options.classifier` out."
-        )
-    if not licit or not illicit:
-        raise InvalidInputError(
-            f"{found}, and a classifier needs both. If the file lists only illicit nodes, upload "
-            "it with `unlisted=negative`; otherwise check `positive`."
-        )
-    if isinstance(evaluation, Temporal) and not (folds.trainable and len(folds.tested)):
-        raise InvalidInputError(
-            "The split in time needs both classes before it and some labels from it onwards. Move "
-            "`evaluation.test_from`, or choose another `evaluation`."
-        )
-    if min(licit, illicit) < folds.count or not folds.trainable:
-        raise InvalidInputError(
-            f"{found}: too few to hold some of each out. Choose an `evaluation` with fewer "
-            '`folds`, or {"kind": "none"}.'
-        )
-
-
-def node_times(graph: Graph) -> tuple[Floats, TimeUnit]:
-    """Each node's own time or, failing that column, the time of its first transfer."""
-    if graph.node_time_unit:
-        return graph.node_time, graph.node_time_unit
-    if not graph.time_unit:
-        raise InvalidInputError(
-            "A temporal `evaluation` needs times. Upload the graph with `node_time`, or with a "
-            "`time` column in its edges."
-        )
-    if "first_transfer" not in graph.derived:
-        first, pair_time = np.full(graph.node_count, np.nan), graph.time[graph.row_start[:-1]]
-        for ends in (graph.source, graph.target):
-            np.fmin.at(first, ends, pair_time)
-        graph.derived["first_transfer"] = first
-    return graph.derived["first_transfer"], graph.time_unit
-
-
-def split_time(graph: Graph, evaluation: Temporal) -> float:
-    times, unit = node_times(graph)
-    if evaluation.test_from is None:
-        times = np.sort(times[(graph.labels != UNLABELLED) & ~np.isnan(times)])
-        if not len(times):
-            return 0.0
-        later_than_first = min(times.searchsorted(times[0], "right"), len(times) - 1)
-        return float(times[max(int(PAST_SHARE * len(times)), later_than_first)])
-    if not isinstance(evaluation.test_from, str):
-        return evaluation.test_from
-    if unit != "seconds":
-        raise InvalidInputError(
-            "The graph's times are plain numbers, so give `evaluation.test_from` as a JSON number."
-        )
-    try:
-        moment = datetime.fromisoformat(evaluation.test_from)
-    except ValueError:
-        raise InvalidInputError(
-            f"`evaluation.test_from` is {evaluation.test_from!r}. Give a date such as 2024-03-01, "
-            "or epoch seconds as a JSON number."
-        ) from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+def _shuffled_classes(graph: Graph, recipe: BaseRecipe) -> list[Array]:
+    classes = [np.flatnonzero(graph.labels == label) for label in (0, 1)]
+    if recipe.preset == "classic":  # the published split is a plain shuffle
+        return list(map(np.random.default_rng(recipe.seed).permutation, classes))
+    hashes = group_hashes(graph, recipe.seed)
+    return [members[hashes[members].argsort(kind="stable")] for members in classes]

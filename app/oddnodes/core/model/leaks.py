@@ -3,8 +3,9 @@
 import numpy as np
 
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.model.table import share_below
-from oddnodes.core.types import Floats, Plain
+from oddnodes.core.model.scale import share_below
+from oddnodes.core.model.summaries import Leak
+from oddnodes.core.types import Floats
 
 SUSPECT_ROC_AUC = 0.99
 # One cut that finds this share of the illicit nodes and next to no licit one is suspect too.
@@ -13,7 +14,7 @@ STRAY_LICIT = 0.001
 FEWEST, MOST = 20, 3000  # nodes of each class
 
 
-def likely_leaks(graph: Graph) -> list[Plain]:
+def likely_leaks(graph: Graph) -> list[Leak]:
     random = np.random.default_rng(0)
     licit, illicit = (
         graph.features[random.permutation(np.flatnonzero(graph.labels == label))[:MOST]].T
@@ -34,7 +35,7 @@ def likely_leaks(graph: Graph) -> list[Plain]:
         ]
         roc_auc, recall = np.max(views, axis=0).tolist()
         if roc_auc >= SUSPECT_ROC_AUC or (recall >= SUSPECT_RECALL and _has_clear_edge(good)):
-            leaks.append({"feature": name, "roc_auc": roc_auc, "recall": recall})
+            leaks.append(Leak(name, roc_auc, recall))
     return leaks
 
 

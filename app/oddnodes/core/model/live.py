@@ -1,69 +1,122 @@
-"""Scores for a few nodes, with new transfers and features laid over the model's graph."""
-
-from functools import cached_property
-from typing import TYPE_CHECKING
+"""A scoring that answers calls: reasons, and scores with new transfers laid over its graph."""
 
 import numpy as np
 
+from oddnodes.core.detectors.fitted import Tables
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.model.table import NULL, build_table, score_rows
+from oddnodes.core.model.ensemble import Batch, Ensemble, Explained
+from oddnodes.core.model.explaining import MergedColumns
+from oddnodes.core.model.model import Model
+from oddnodes.core.model.scores import AccountScores, Found, ScoredNode, account_table
+from oddnodes.core.model.scoring import folds_on, known_labels, tables_of
+from oddnodes.core.model.table import NULL
 from oddnodes.core.patch.overlay import Overlay
-from oddnodes.core.types import Array, Plain
+from oddnodes.core.reasons.narrator import Narrator
+from oddnodes.core.reasons.scene import Setting
+from oddnodes.core.types import Array, Floats
 
-if TYPE_CHECKING:
-    from oddnodes.core.model.reasons import Explainer
 
+class LiveScoring:
+    """Thread-safe. Without `tables`, as for a scoring of format 1, it builds them."""
 
-class LiveModel:
-    """Thread-safe. Look-ups need NumPy alone; the rest loads at the first call that needs it."""
-
-    def __init__(self, model: Plain, graph: Graph) -> None:
-        self._state, self._table, self._graph = model["state"], model["table"], graph
+    def __init__(
+        self, model: Model, graph: Graph, scores: AccountScores, tables: Tables | None
+    ) -> None:
+        self.graph, self._model, self._scores = graph, model, scores
+        self._tables = tables or tables_of(model, graph)
+        self._ensemble = Ensemble(model.options, model.members)
+        self._folds, self._columns = folds_on(model, graph), MergedColumns(self._ensemble)
+        medians = self._columns.medians(model.profiles)
+        self._narrator = Narrator(graph, self._columns.codes, medians, self._setting())
 
     def score(
         self, nodes: list[str], overlay: Overlay | None = None, explain: bool = False
-    ) -> tuple[list[Plain], list[str]]:
-        """Rows in the order asked, and the ids that neither the graph nor the overlay has."""
+    ) -> Found:
         overlay = overlay or Overlay()
-        number = {node: self._graph.ids.find(node) for node in nodes}
-        new = {end for edge in overlay.edges for end in edge[:2]} | set(overlay.features)
-        unknown = [node for node, place in number.items() if place < 0 and node not in new]
-        for node in unknown:
-            del number[node]
-        if not number:
-            return [], unknown
-        if overlay or explain:
-            rows = self._computed(list(number), np.array(list(number.values())), overlay, explain)
-        else:
-            rows = score_rows(self._table, self._graph.ids, list(number.values()))
-        row_of = dict(zip(number, rows, strict=True))
-        return [row_of[node] for node in nodes if node in row_of], unknown
-
-    def _computed(
-        self, ids: list[str], stored: Array, overlay: Overlay, explain: bool
-    ) -> list[Plain]:
-        ensemble, table = self._explainer.ensemble, self._table
-        label, fold = (
-            np.where(stored < 0, NULL, table[name][stored]) for name in ("label", "fold")
+        brought = [*(end for edge in overlay.edges for end in edge[:2]), *overlay.features]
+        spelled = self.graph.ids.spellings([*brought, *nodes])
+        overlay, named = _respelled(overlay, spelled), {spelled[name] for name in brought}
+        number = {spelled[node]: self.graph.ids.find(spelled[node]) for node in nodes}
+        ids = [node for node in number if number[node] >= 0 or node in named]
+        stored = np.array([number[node] for node in ids], np.int64)
+        row_of = dict(
+            zip(ids, self._rows(ids, stored, overlay, explain) if ids else [], strict=True)
         )
-        batch = ensemble.live_batch(self._graph, overlay, ids, fold)
+        return Found(
+            [row_of[spelled[node]] for node in nodes if spelled[node] in row_of],
+            [node for node in dict.fromkeys(nodes) if spelled[node] not in row_of],
+        )
+
+    def explain(self, ids: list[str], overlay: Overlay) -> Explained:
+        """Every column's contribution to each account's raw score."""
+        stored = np.array([self.graph.ids.find(node) for node in ids])
+        return self._columns.merge(self._ensemble.explain(self._batch(ids, stored, overlay)))
+
+    def _setting(self) -> Setting:
+        parameters = [member.parameters for member in self._model.members.values()]
+        communities = self._tables.communities
+        return Setting(
+            labels=known_labels(self.graph, self._folds),
+            window=max(detector.window for detector in self._ensemble.detectors.values()),
+            incident=getattr(self._model.options, "egonet", None) == "incident",
+            by_distance=any(each.kind == "oddball" and each.space for each in parameters),
+            community=communities.community if communities else None,
+        )
+
+    def _rows(
+        self, ids: list[str], stored: Array, overlay: Overlay, explain: bool
+    ) -> list[ScoredNode]:
+        rows, raw = self._scores.rows(stored.clip(0)), self._scores.raw[stored]
+        if not (overlay or explain):
+            return rows
+        batch = self._batch(ids, stored, overlay)
         if overlay:
-            scored, ladder = ensemble.scored(batch), self._state["scale"]["ladder"]
-            unchanged = (stored >= 0) & (table["score"][stored] == scored["score"])
-            higher = len(ladder) - ladder.searchsorted(scored["score"], "right")
-            rank = np.where(unchanged, table["rank"][stored], higher + 1)
-            fresh = build_table(self._state["scale"], scored, label, fold) | {"rank": rank}
-            rows, raw = score_rows(fresh, ids, range(len(ids))), scored["raw"]
-        else:
-            rows, raw = score_rows(table, self._graph.ids, stored), table["raw"][stored]
+            # An account that the call does not reach keeps what is stored, to the last digit.
+            reached = [features.reached(nodes) for features, nodes in batch.features.values()]
+            fresh_rows, fresh_raw = self._fresh(ids, stored, overlay, batch)
+            for place in np.flatnonzero(np.any(reached, axis=0) | (stored < 0)):
+                rows[place], raw[place] = fresh_rows[place], fresh_raw[place]
         if explain:
-            for row, reasons in zip(rows, self._explainer.explain(batch, raw), strict=True):
-                row.update(reasons)
+            found = self._columns.merge(self._ensemble.explain(batch))
+            told = self._narrator.explain(ids, found.contributions, found.values, overlay or None)
+            for row, reasons, baseline, total in zip(
+                rows, told, found.baseline.tolist(), raw.tolist(), strict=True
+            ):
+                row["reasons"], row["baseline"] = reasons, baseline
+                row["other"] = total - baseline - sum(reason.contribution for reason in reasons)
+                row["raw_score"] = total
         return rows
 
-    @cached_property
-    def _explainer(self) -> "Explainer":
-        from oddnodes.core.model.ensemble import Ensemble
-        from oddnodes.core.model.reasons import Explainer
+    def _batch(self, ids: list[str], stored: Array, overlay: Overlay) -> Batch:
+        features = {
+            name: detector.transform_live(self.graph, self._tables, overlay, ids)
+            for name, detector in self._ensemble.detectors.items()
+        }
+        return Batch(features, np.where(stored < 0, NULL, self._folds.fold[stored]), self._folds)
 
-        return Explainer(Ensemble(self._state))
+    def _fresh(
+        self, ids: list[str], stored: Array, overlay: Overlay, batch: Batch
+    ) -> tuple[list[ScoredNode], Floats]:
+        table, is_new = self._scores.table, stored < 0
+        prediction = self._ensemble.predict(batch)
+        labels = np.where(is_new, NULL, table.columns["label"][stored])
+        external = self.graph.external
+        if len(external):  # they are the accounts that no features describe
+            external = (is_new | external[stored]) & [node not in overlay.features for node in ids]
+        fresh = account_table(self._model.scale, prediction, labels, batch.fold, external)
+        rows: list[ScoredNode] = fresh.rows("node", ids, range(len(ids)))
+        unchanged = ~is_new & (table.score[stored] == prediction.score)
+        ranks = np.where(unchanged, table.rank[stored], table.rank_of(prediction.score))
+        for row, rank in zip(rows, ranks.tolist(), strict=True):
+            row["rank"] = rank
+        return rows, prediction.raw
+
+
+def _respelled(overlay: Overlay, spelled: dict[str, str]) -> Overlay:
+    return Overlay(
+        [
+            edge._replace(source=spelled[edge.source], target=spelled[edge.target])
+            for edge in overlay.edges
+        ],
+        {spelled[name]: given for name, given in overlay.features.items()},
+    )

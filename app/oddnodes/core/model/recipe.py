@@ -11,7 +11,7 @@ from oddnodes.core.types import Options
 
 
 class CrossValidation(Options):
-    """Stratified folds: every labelled node is scored by a fit that never saw it."""
+    """Folds drawn from the ids: every labelled node is scored by a fit that never saw it."""
 
     kind: Literal["cross_validation"] = "cross_validation"
     folds: int = Field(5, ge=2, le=20, description="The number of folds.")
@@ -58,7 +58,10 @@ class BaseRecipe(Options):
         None, description="Left out: the preset's, or else cross-validation."
     )
     alert_rate: float = Field(
-        0.01, gt=0, le=1, description="The share of the graph's nodes to flag; fixes the threshold."
+        0.01,
+        gt=0,
+        le=1,
+        description="Alerts beyond the known cases, as a share of your own accounts.",
     )
     seed: int = Field(0, ge=0, le=2**31 - 1, description="The same seed gives the same model.")
 
@@ -82,7 +85,7 @@ def recipe_union(extra: type[BaseModel] | None = None, suffix: str = "Recipe") -
     """One model for each detector, told apart by `detector`, each with the fields of `extra`."""
 
     def variant(name: str) -> Any:
-        options, description = DETECTORS[name]
+        options, description = DETECTORS[name].options, DETECTORS[name].description
         tag: Any = Literal[name]
         model = create_model(
             name.capitalize() + suffix,
@@ -117,5 +120,5 @@ else:
 _recipes: TypeAdapter[BaseRecipe] = TypeAdapter(Recipe)
 
 
-def parse_recipe(fields: dict[str, Any]) -> BaseRecipe:
+def parse_recipe(fields: object) -> BaseRecipe:
     return _recipes.validate_python(fields)

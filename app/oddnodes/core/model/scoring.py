@@ -1,63 +1,116 @@
-"""A frozen model on another graph."""
+"""A frozen model on a graph: scores, and the tables that reasons and live calls need."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 
 import numpy as np
 
-from oddnodes.core.detectors.contract import all_nodes
+from oddnodes.core.detectors.contract import Features, all_nodes
+from oddnodes.core.detectors.fitted import Tables
 from oddnodes.core.graph.index import UNLABELLED, Graph
-from oddnodes.core.graph.matching import carried_over
-from oddnodes.core.learning import drift
-from oddnodes.core.learning.metrics import all_metrics
-from oddnodes.core.model.ensemble import Batch, Ensemble, batch_of, part_of
+from oddnodes.core.graph.joining import match_ids
+from oddnodes.core.learning.metrics import Metrics, all_metrics
+from oddnodes.core.model.ensemble import Batch, Ensemble, part_of
+from oddnodes.core.model.families import Scored
 from oddnodes.core.model.folds import Folds
-from oddnodes.core.model.table import NULL, build_table
-from oddnodes.core.types import Floats, Nodes, Plain, Progress, no_progress
+from oddnodes.core.model.model import Model, Traits
+from oddnodes.core.model.scores import AccountScores, Prediction, account_table
+from oddnodes.core.model.stability import measure_drift
+from oddnodes.core.model.summaries import AlertCounts, ScoringSummary
+from oddnodes.core.model.table import NULL
+from oddnodes.core.types import Array, Floats, Progress, no_progress
 from oddnodes.errors import InvalidInputError
 
-SAMPLE = 2000  # nodes that stand for all in drift, typical values and importance
-MOST_DRIFTED = 100
+
+def score_graph(model: Model, graph: Graph, progress: Progress = no_progress) -> Scored[Tables]:
+    """The graph's labels change no score."""
+    _check_alike(model.traits, graph)
+    ensemble, folds = Ensemble(model.options, model.members), folds_on(model, graph)
+    features = _transform(ensemble, graph, part_of(progress, 0, 0.5))
+    everyone = Batch.of(features, all_nodes(graph), folds)
+    scores = account_scores(
+        model, graph, ensemble.predict(everyone, part_of(progress, 0.5, 0.9)), folds
+    )
+    progress(0.9, "measuring drift")
+    metrics, with_known, notes = _metrics(model, graph, scores, folds)
+    summary = ScoringSummary(
+        **vars(count_alerts(model, scores)),
+        metrics=metrics,
+        metrics_with_known=with_known,
+        drift=measure_drift(model, ensemble, graph, everyone, scores),
+        notes=notes,
+    )
+    return Scored(scores, tabulate(ensemble, features, folds), summary)
 
 
-def score_graph(model: Plain, graph: Graph, progress: Progress = no_progress) -> Plain:
-    """A score table and a summary. The graph's labels feed only the metrics."""
-    state = model["state"]
-    _check_alike(state["traits"], graph)
-    ensemble = Ensemble(state)
-    batch = _everyone(ensemble, graph, part_of(progress, 0, 0.5))
-    scored = ensemble.scored(batch, part_of(progress, 0.5, 0.95))
-    table = build_table(state["scale"], scored, graph.labels, batch.fold)
-    progress(0.95, "measuring drift")
-    summary = {"nodes": graph.node_count, "threshold": state["scale"]["threshold"]}
-    summary |= _metrics(table, batch.folds) | {"drift": _drift(ensemble, batch, table)}
-    return {"table": table, "summary": summary}
+def scorer(model: Model) -> Callable[[Graph], Floats]:
+    """Scores alone. What a graph lacks counts as missing, which suits generated ones."""
+    ensemble = Ensemble(model.options, model.members)
+
+    def score(graph: Graph) -> Floats:
+        batch = Batch.of(_transform(ensemble, graph), all_nodes(graph), folds_on(model, graph))
+        return ensemble.predict(batch).score
+
+    return score
 
 
-def scorer(model: Plain) -> Callable[[Graph], Floats]:
-    """Scores alone, for generated graphs: what such a graph lacks counts as missing."""
-    ensemble = Ensemble(model["state"])
-    return lambda graph: ensemble.scored(_everyone(ensemble, graph, no_progress))["score"]
+def tables_of(model: Model, graph: Graph) -> Tables:
+    """For a scoring that was stored without them."""
+    ensemble = Ensemble(model.options, model.members)
+    return tabulate(ensemble, _transform(ensemble, graph), folds_on(model, graph))
 
 
-def _everyone(ensemble: Ensemble, graph: Graph, progress: Progress) -> Batch:
-    """The model's own labels and folds follow their ids into the graph."""
-    views = {
-        name: detector.view(graph, part_of(progress, 0, 1, index, len(ensemble.detectors)))
+def folds_on(model: Model, graph: Graph) -> Folds:
+    """The model's labels and folds follow their ids into the graph."""
+    return model.folds.at(match_ids(model.labelled, graph.ids))
+
+
+def known_labels(graph: Graph, folds: Folds) -> Array:
+    """The graph's labels, and the model's where it has none or merely has no flag."""
+    unsaid = graph.labels == UNLABELLED
+    if len(graph.label_from_flags):
+        unsaid |= graph.label_from_flags & (folds.labels == 1)
+    return np.where(unsaid, folds.labels, graph.labels)
+
+
+def account_scores(
+    model: Model, graph: Graph, prediction: Prediction, folds: Folds
+) -> AccountScores:
+    table = account_table(model.scale, prediction, graph.labels, folds.fold, graph.external)
+    return AccountScores(graph.ids, table, prediction.raw, known_labels(graph, folds) == 1)
+
+
+def count_alerts(model: Model, scores: AccountScores) -> AlertCounts:
+    return AlertCounts(
+        nodes=len(scores.table),
+        threshold=model.scale.threshold,
+        alerts=int(scores.alert.sum()),
+        known_alerts=int(scores.alert[scores.known].sum()),
+    )
+
+
+def tabulate(ensemble: Ensemble, features: dict[str, Features], folds: Folds) -> Tables:
+    tables = Tables()
+    for name, detector in ensemble.detectors.items():
+        tables = detector.tabulate(features[name], list(folds.known.values()), tables)
+    return tables
+
+
+def _transform(
+    ensemble: Ensemble, graph: Graph, progress: Progress = no_progress
+) -> dict[str, Features]:
+    return {
+        name: detector.transform(graph, part_of(progress, 0, 1, index, len(ensemble.detectors)))
         for index, (name, detector) in enumerate(ensemble.detectors.items())
     }
-    taught, ids = ensemble.folds, ensemble.state["shared"]["ids"]
-    labels, fold = carried_over(np.array([taught.labels, taught.fold]), ids, graph.ids)
-    return batch_of(views, all_nodes(graph), Folds(labels.copy(), fold.copy(), taught.count))
 
 
-def _check_alike(traits: Plain, graph: Graph) -> None:
-    if traits.get("directed", graph.directed) != graph.directed:
-        lacking = f"`directed={str(traits['directed']).lower()}`"
-    elif traits.get("weighted") and not graph.weighted:
+def _check_alike(traits: Traits, graph: Graph) -> None:
+    if traits.directed not in (None, graph.directed):
+        lacking = f"`directed={str(traits.directed).lower()}`"
+    elif traits.weighted and not graph.weighted:
         lacking = "amounts in a `weight` column"
-    elif traits.get("time_unit") not in (None, graph.time_unit):
-        lacking = f"{'dates' if traits['time_unit'] == 'seconds' else 'steps'} in a `time` column"
+    elif traits.time_unit not in (None, graph.time_unit):
+        lacking = f"{'dates' if traits.time_unit == 'seconds' else 'steps'} in a `time` column"
     else:
         return
     raise InvalidInputError(
@@ -66,38 +119,24 @@ def _check_alike(traits: Plain, graph: Graph) -> None:
     )
 
 
-def sample_of(count: int) -> Nodes:
-    chosen = np.random.default_rng(0).choice(count, min(count, SAMPLE), replace=False)
-    return np.sort(chosen).astype(np.int32)
-
-
-def _metrics(table: Plain, folds: Folds) -> Plain:
-    labelled = table["label"] != UNLABELLED
+def _metrics(
+    model: Model, graph: Graph, scores: AccountScores, folds: Folds
+) -> tuple[Metrics | None, Metrics | None, list[str]]:
+    """Without the cases that the fit knew, with them, and what was left out."""
+    labelled = (graph.labels != UNLABELLED) & ~scores.external
     if not labelled.any():
-        return {"metrics": None, "notes": ["There are no metrics: the graph has no labels."]}
-    trained_on = labelled & (folds.labels != UNLABELLED) & (folds.fold == NULL)
+        return None, None, ["There are no metrics: the graph has no labels."]
+    seen = labelled & (folds.labels != UNLABELLED) & model.supervised
+    trained_on = seen & (folds.fold == NULL)
+    known_cases = seen & ~trained_on & (folds.labels == 1)
+
+    def measure(tested: Array) -> Metrics:
+        return all_metrics(graph.labels[tested], scores.table.score[tested], scores.alert[tested])
+
     notes = []
     if count := np.count_nonzero(trained_on):
         notes.append(f"The metrics leave out {count} nodes that the model was trained on.")
-    tested = labelled & ~trained_on
-    metrics = all_metrics(*(table[name][tested] for name in ("label", "score", "alert")))
-    return {"metrics": asdict(metrics), "notes": notes}
-
-
-def _drift(ensemble: Ensemble, batch: Batch, table: Plain) -> Plain:
-    sample, columns = sample_of(len(batch.fold)), {}
-    for name, detector in ensemble.detectors.items():
-        rows = batch.views[name][0].rows(sample, batch.folds.known[NULL])
-        moved = drift.Profile(**ensemble.state["members"][name]["profile"]).stability(rows).tolist()
-        for column in set(range(len(moved))) - set(detector.label_columns):
-            code, title = detector.names[column], detector.titles[column]
-            columns[code] = {"code": code, "name": title, "psi": moved[column]}
-    ladder, threshold = (ensemble.state["scale"][part] for part in ("ladder", "threshold"))
-    moved_most = sorted(columns.values(), key=lambda column: (-column["psi"], column["code"]))
-    scores = drift.Profile.of(ladder[:, None]).stability(table["score"][:, None])
-    return {
-        "score_psi": float(scores[0]),
-        "alert_rate": float(table["alert"].mean()),
-        "fitted_alert_rate": float(np.mean(ladder >= threshold)),
-        "features": moved_most[:MOST_DRIFTED],
-    }
+    if count := np.count_nonzero(known_cases):
+        notes.append(f"The metrics leave out {count} nodes that the fit knew to be illicit.")
+    unseen = labelled & ~trained_on
+    return measure(unseen & ~known_cases), measure(unseen) if count else None, notes

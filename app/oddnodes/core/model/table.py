@@ -1,87 +1,95 @@
-"""Every node's score, kept so that scoring a known node is a look-up. NumPy only."""
+"""Ranked scores of accounts, transfers or changes, kept so that reading one is a look-up."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
-from oddnodes.core.graph.ids import NodeIds
-from oddnodes.core.types import Array, Floats, Plain
+from oddnodes.core.types import Array, Floats, Nodes
 
-NULL = -1  # in `label` and `fold`
-
-
-def build_table(scale: Plain, scored: Plain, labels: Array, fold: Array) -> Plain:
-    """Per-node arrays, and `order`: the nodes by rank, ties by id."""
-    order = np.argsort(-scored["score"], kind="stable").astype(np.int32)
-    rank = np.empty(len(order), np.int32)
-    rank[order] = np.arange(1, len(order) + 1, dtype=np.int32)
-    percentile = np.empty(len(order))
-    percentile[order] = 100 * share_below(scale["ladder"], scored["score"][order])
-    return scored | {
-        "order": order,
-        "rank": rank,
-        "percentile": percentile,
-        "alert": scored["score"] >= scale["threshold"],
-        "label": np.array(labels),
-        "fold": fold,
-    }
+NULL = -1  # in a column of int8
 
 
-def fix_scale(scores: Floats, alert_rate: float) -> Plain:
-    """The sorted scores that percentiles refer to, and the threshold that spends the budget.
+class Ids(Protocol):
+    def __getitem__(self, number: int, /) -> str: ...
 
-    Tied nodes are flagged together or not at all. A tie that would overrun the budget is left out,
-    unless it holds the highest score and at most half of the nodes.
+
+@dataclass(frozen=True, eq=False)
+class ScoreTable:
+    """Arrays by item number. NULL in an int8 column and b"" in a text one stand for no value.
+
+    In a row, a column named `group.name` is nested under `group`.
+
+    >>> table = ScoreTable.ranked(np.array([0.2, 0.9]), {"label": np.array([NULL, 1], np.int8)})
+    >>> [tuple(row.values()) for row in table.rows("node", ["a", "b"], table.order)]
+    [('b', 0.9, 1, 1), ('a', 0.2, 2, None)]
     """
-    ladder = np.sort(scores)
-    first = len(ladder) - max(1, round(alert_rate * len(ladder)))
-    threshold = ladder[first]
-    if first and ladder[first - 1] == threshold:
-        if ladder[-1] > threshold:
-            threshold = ladder[np.searchsorted(ladder, threshold, "right")]
-        elif ladder[(len(ladder) - 1) // 2] == threshold:
-            threshold = np.nextafter(threshold, np.inf)
-    return {"ladder": ladder, "threshold": float(threshold)}
+
+    score: Floats
+    order: Nodes  # the items by falling score, ties by number
+    rank: Nodes  # from 1
+    columns: dict[str, Array]
+
+    @classmethod
+    def ranked(cls, score: Floats, columns: dict[str, Array]) -> "ScoreTable":
+        order = np.argsort(-score, kind="stable").astype(np.int32)
+        rank = np.empty(len(order), np.int32)
+        rank[order] = np.arange(1, len(order) + 1, dtype=np.int32)
+        return cls(score, order, rank, columns)
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def in_order(self, chosen: Array) -> Nodes:
+        """The items that the mask `chosen` picks, in rank order."""
+        return self.order[chosen[self.order]]
+
+    def rank_of(self, scores: Floats) -> Array:
+        """The rank that each new score would take, ahead of its ties."""
+        return len(self) - self._rising.searchsorted(scores, "right") + 1
+
+    def rows(self, key: str, ids: Ids, items: Sequence[int] | Array) -> list[Any]:
+        """JSON objects with each item's id under `key`. The caller knows their type."""
+        rows = []
+        for item in items.tolist() if isinstance(items, np.ndarray) else items:
+            row: dict[str, Any] = {key: ids[item]}
+            for group, name, read in self._readers:
+                (row.setdefault(group, {}) if group else row)[name] = read(item)
+            rows.append(row)
+        return rows
+
+    def export(self, items: Array) -> dict[str, Array]:
+        """Columns for a file. A missing value is masked, and text is `str`."""
+        return {name: _masked(column[items]) for name, column in self._all_columns.items()}
+
+    @property
+    def _all_columns(self) -> dict[str, Array]:
+        return {"score": self.score, "rank": self.rank} | self.columns
+
+    @cached_property
+    def _readers(self) -> list[tuple[str, str, Callable[[int], object]]]:
+        return [
+            (*name.rpartition(".")[::2], _reader(column))
+            for name, column in self._all_columns.items()
+        ]
+
+    @cached_property
+    def _rising(self) -> Floats:
+        return self.score[self.order[::-1]]
 
 
-def share_below(ladder: Floats, scores: Floats) -> Floats:
-    """The share of the ladder under each score, with ties counted as half."""
-    places = ladder.searchsorted(scores, "left") + ladder.searchsorted(scores, "right")
-    return places / (2 * len(ladder))
+def _reader(column: Array) -> Callable[[int], object]:
+    read: Callable[[int], Any] = column.item
+    if column.dtype == np.int8:
+        return lambda item: None if (value := read(item)) == NULL else value
+    if column.dtype.kind == "S":
+        return lambda item: read(item).decode() or None
+    return read
 
 
-def score_rows(table: Plain, ids: NodeIds | list[str], nodes: Sequence[int] | Array) -> list[Plain]:
-    """JSON rows. An extra column named `group.name` is nested under `group`."""
-    score, rank, percentile = table["score"].item, table["rank"].item, table["percentile"].item
-    alert, label, fold = table["alert"].item, table["label"].item, table["fold"].item
-    extras = [(*name.rpartition(".")[::2], part.item) for name, part in table["extras"].items()]
-    rows = []
-    for node in nodes.tolist() if isinstance(nodes, np.ndarray) else nodes:
-        row: dict[str, Any] = {
-            "node": ids[node],
-            "score": score(node),
-            "rank": rank(node),
-            "percentile": percentile(node),
-            "alert": alert(node),
-            "label": None if label(node) == NULL else label(node),
-            "fold": None if fold(node) == NULL else fold(node),
-        }
-        for group, name, item in extras:
-            value = item(node)
-            holder = row.setdefault(group, {}) if group else row
-            holder[name] = (value.decode() or None) if isinstance(value, bytes) else value
-        rows.append(row)
-    return rows
-
-
-def score_columns(table: Plain, nodes: Array | None = None) -> dict[str, Array]:
-    """Columns for `nodes`, by default all in rank order. Nulls are masked; text is `str`."""
-    nodes = table["order"] if nodes is None else nodes
-    columns = {name: table[name][nodes] for name in ("score", "rank", "percentile", "alert")}
-    columns |= {name: np.ma.masked_equal(table[name][nodes], NULL) for name in ("label", "fold")}
-    for name, column in table["extras"].items():
-        values = column[nodes]
-        is_text = values.dtype.kind == "S"
-        columns[name] = np.ma.masked_where(values == b"", values.astype(str)) if is_text else values
-    return columns
+def _masked(values: Array) -> Array:
+    if values.dtype.kind == "S":
+        return np.ma.masked_where(values == b"", values.astype(str))
+    return np.ma.masked_equal(values, NULL) if values.dtype == np.int8 else values

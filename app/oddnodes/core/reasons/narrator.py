@@ -5,7 +5,6 @@ clearest of them speaks for the pool, provided that the user's transfers bear it
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from math import isfinite, isnan, nan
 
 import numpy as np
@@ -17,6 +16,7 @@ from oddnodes.core.reasons.egonets import LAWS
 from oddnodes.core.reasons.flow import MOST_CITED
 from oddnodes.core.reasons.measure import Benchmark, Finding, Measure
 from oddnodes.core.reasons.network import Network
+from oddnodes.core.reasons.reason import Reason
 from oddnodes.core.reasons.scene import Archive, Scene, Setting
 from oddnodes.core.types import Array, Floats
 
@@ -27,17 +27,6 @@ NOISE = 1e-9
 LEAD_SHARE = 0.1  # of its topic's contribution, which a leading measure is taken to have
 MISSING_CLARITY = 0.05
 SAME = 0.2  # a figure this near its benchmark is no cause for suspicion
-
-
-@dataclass(frozen=True)
-class Reason:
-    code: str
-    text: str
-    contribution: float
-    value: float | None
-    typical: float | None
-    counterparties: list[str]
-    transfers: list[str]
 
 
 class Narrator:

@@ -1,20 +1,33 @@
 from pydantic import Field, JsonValue
 
+from oddnodes.core.learning.metrics import Metrics
+from oddnodes.core.model.summaries import AlertChanges, Drift, Importance, Leak, ModelMetrics
 from oddnodes.service.descriptions.jobs import Description, once_ready
 
 
-class Model(Description):
+class _Scores(Description):
     graph_id: str
+    threshold: float | None = once_ready("The score at which alerts begin.")
+    alerts: int | None = once_ready("Accounts whose `alert` is true.")
+    known_alerts: int | None = once_ready("Those of them that are known to be illicit.")
+    notes: list[str] | None = once_ready("What to bear in mind.")
+
+
+class Model(_Scores):
     detector: str
     name: str | None
     names: list[str] = Field(description="Every name that stands for it now.")
-    threshold: float | None = once_ready("The score at which alerts begin.")
+    budget: int | None = once_ready("The alerts wanted beyond the known cases.")
+    metrics: ModelMetrics | None = once_ready("From held-out nodes only; null without labels.")
     options: JsonValue = once_ready("Every option, as resolved.")
-    metrics: JsonValue = once_ready("From held-out nodes only; null without labels.")
+    importance: list[Importance] | None = once_ready("The columns that move the scores most.")
+    likely_leaks: list[Leak] | None = once_ready("Uploaded features that give the label away.")
 
 
-class Scoring(Description):
+class Scoring(_Scores):
     model_id: str
-    graph_id: str
-    metrics: JsonValue = once_ready("Null where the graph has no labels.")
-    drift: JsonValue = once_ready("How far features, scores and alerts are from the fit's.")
+    previous: str | None = None
+    alert_changes: AlertChanges | None = once_ready("Against `previous`.")
+    metrics: Metrics | None = once_ready("Without the accounts that the fit knew to be illicit.")
+    metrics_with_known: Metrics | None = once_ready("With them, where there are any.")
+    drift: Drift | None = once_ready("How far features, scores and alerts are from the fit's.")

@@ -1,0 +1,79 @@
+"""How each detector is fitted, scored and asked about. Services know nothing more of it.
+
+Light: a family's code is imported only when it is used.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+
+from oddnodes.core.graph.index import Graph
+from oddnodes.core.model.recipe import BaseRecipe
+from oddnodes.core.model.scores import AccountScores, Found
+from oddnodes.core.model.summaries import ModelSummary, ScoringSummary
+from oddnodes.core.patch.overlay import Overlay
+from oddnodes.core.types import Floats, Progress
+
+if TYPE_CHECKING:
+    from oddnodes.core.detectors.fitted import DetectorSummary
+
+ModelType = TypeVar("ModelType")
+TablesType = TypeVar("TablesType")
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted(Generic[ModelType, TablesType]):
+    """A model, and its first scoring: `scores` and `tables`."""
+
+    recipe: BaseRecipe  # with nothing left to a default
+    model: ModelType
+    scores: AccountScores
+    tables: TablesType
+    summary: ModelSummary
+    details: "DetectorSummary"
+
+
+@dataclass(frozen=True, eq=False)
+class Scored(Generic[TablesType]):
+    scores: AccountScores
+    tables: TablesType
+    summary: ScoringSummary
+
+
+class Live(Protocol):
+    """A scoring that answers calls. Threads share it."""
+
+    graph: Graph
+
+    def score(
+        self, nodes: list[str], overlay: Overlay | None = None, explain: bool = False
+    ) -> Found:
+        """Unknown are the ids that neither the graph nor the overlay has."""
+
+
+@dataclass(frozen=True)
+class Family(Generic[ModelType, TablesType]):
+    """The two types are dataclasses, which the store keeps."""
+
+    model_type: type[ModelType]
+    tables_type: type[TablesType]
+    fit: Callable[[Graph, BaseRecipe, Progress], Fitted[ModelType, TablesType]]
+    score: Callable[[ModelType, Graph, Progress], Scored[TablesType]]
+    scorer: Callable[[ModelType], Callable[[Graph], Floats]]  # scores alone, for experiments
+    live: Callable[[ModelType, Graph, AccountScores, TablesType | None], Live]
+
+
+_SNAPSHOT = "oddnodes.core.model.snapshot:FAMILY"
+FAMILIES = {
+    "fusion": _SNAPSHOT,
+    "gloda": _SNAPSHOT,
+    "dnoda": _SNAPSHOT,
+    "cna": _SNAPSHOT,
+    "hybrid": _SNAPSHOT,
+    "oddball": _SNAPSHOT,
+}
+
+
+def family_of(detector: str) -> Family[Any, Any]:
+    return resolve_name(FAMILIES[detector])

@@ -1,0 +1,10 @@
+"""The family of the detectors that see a graph as a whole, whatever the order of its rows."""
+
+from oddnodes.core.detectors.fitted import Tables
+from oddnodes.core.model.families import Family
+from oddnodes.core.model.fitting import fit_model
+from oddnodes.core.model.live import LiveScoring
+from oddnodes.core.model.model import Model
+from oddnodes.core.model.scoring import score_graph, scorer
+
+FAMILY = Family(Model, Tables, fit_model, score_graph, scorer, LiveScoring)

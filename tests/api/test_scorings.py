@@ -1,0 +1,93 @@
+"""A day is added to a model's graph, and scored."""
+
+import pytest
+
+from tests.api.problems import detail_of
+
+PAYERS = [f"payer-{number}" for number in range(40)]
+DAY = (
+    "txn_id,source,target,amount,time\n"
+    + "".join(
+        f"day-{number},{payer},collector,{9000 + number},2025-03-01T10:{number:02}:00Z\n"
+        for number, payer in enumerate(PAYERS)
+    )
+    + "day-out,collector,abroad,360000,2025-03-01T12:00:00Z\n"
+)
+
+
+@pytest.fixture(scope="module")
+def model(server, payment_files):
+    return server.fit(server.upload(payment_files["edges"]), alert_rate=0.05)
+
+
+@pytest.fixture(scope="module")
+def scoring(server, model):
+    graph = server.upload(DAY, base=model["graph_id"])
+    return server.create(
+        "scorings", model_id=model["id"], graph_id=graph["id"], previous=model["id"]
+    )
+
+
+def call(server, scoring, nodes, **body):
+    response = server.http.post(
+        f"/v1/scorings/{scoring['id']}/score", json={"nodes": nodes, **body}
+    )
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def test_a_new_alert_has_reasons_that_cite_the_days_transfers(server, model, scoring):
+    (top,) = server.scores(scoring, limit=1, alert_change="new")
+    assert top["node"] == "collector"
+    answer = call(server, scoring, ["collector", "nobody"], explain=True)
+    assert (answer["model_id"], answer["scoring_id"]) == (model["id"], scoring["id"])
+    (row,) = answer["scores"]
+    assert top.items() <= row.items() and answer["unknown"] == ["nobody"]
+    cited = [transfer for reason in row["reasons"] for transfer in reason["transfers"]]
+    assert cited and all(transfer.startswith("day-") for transfer in cited)
+    page = server.http.get(f"/v1/scorings/{scoring['id']}/node", params={"id": "collector"}).text
+    assert "Why it has this score" in page and "payer-39" in page
+
+
+def test_live_edges_lie_over_the_scored_graph(server, scoring):
+    edge = {"source": "abroad", "target": "payer-0", "weight": 350000, "time": "2025-03-01 13:00"}
+    (stored,), (changed,) = (
+        call(server, scoring, ["abroad"], **body)["scores"] for body in ({}, {"edges": [edge]})
+    )
+    assert changed["score"] > stored["score"]
+    assert changed["rank"] == 1 + sum(
+        row["score"] > changed["score"] for row in server.scores(scoring)
+    )
+    (entry,) = server.get("/v1/audit", action="score", limit=1)["items"]
+    assert entry["resource_id"] == scoring["id"]
+
+
+def test_alerts_are_new_kept_or_dropped(server, model, scoring):
+    def alerts(of):
+        return {row["node"] for row in server.scores(of, alert=True)}
+
+    back = server.create(
+        "scorings", model_id=model["id"], graph_id=model["graph_id"], previous=scoring["id"]
+    )
+    before, now = alerts(model), alerts(scoring)
+    for change, wanted in {
+        "new": now - before,
+        "kept": now & before,
+        "dropped": before - now,
+    }.items():
+        assert {row["node"] for row in server.scores(scoring, alert_change=change)} == wanted
+        assert scoring["alert_changes"][change] == len(wanted)
+    assert back["alert_changes"]["gone"] == len(now & {*PAYERS, "collector", "abroad"}) > 0
+    wrong = server.post(
+        "scorings", model_id=model["id"], graph_id=model["graph_id"], previous="s_0"
+    )
+    assert "no scoring" in detail_of(wrong, 404)
+
+
+def test_a_report_leads_with_the_accounts_that_are_not_known(server, fusion):
+    leads, _, known = server.http.get(f"/v1/models/{fusion['id']}/report").text.partition(
+        "Known cases"
+    )
+    for part, is_known in ((leads, False), (known, True)):
+        assert f">{server.scores(fusion, limit=1, known=is_known)[0]['node']}<" in part
+    assert fusion["alerts"] - fusion["known_alerts"] == fusion["budget"]
