@@ -1,4 +1,6 @@
-from fastapi import Request, Response
+from typing import Annotated
+
+from fastapi import Depends, Request, Response
 from fastapi.responses import StreamingResponse
 
 from oddnodes.api.answers import as_json
@@ -6,9 +8,11 @@ from oddnodes.api.collection import answer_creation, collection_router, creating
 from oddnodes.api.downloads import download, offering
 from oddnodes.api.multipart import receive_form
 from oddnodes.api.openapi import upload_body
-from oddnodes.api.parameters import DEFAULT_WAIT, Api, IdempotentApi, Wait
+from oddnodes.api.parameters import DEFAULT_WAIT, Api, Format, IdempotentApi, Paging, Wait
+from oddnodes.core.graph.records import TransferRecord
 from oddnodes.core.types import Plain
-from oddnodes.service import graphs
+from oddnodes.service import graph_transfers, graphs
+from oddnodes.service.graph_transfers import TransferFilter, TransferPage
 
 router = collection_router("graphs")
 
@@ -33,3 +37,23 @@ async def get_statistics(api: Api, id: str) -> Response:
 async def download_edges(api: Api, id: str) -> Response:
     """Each pair as `source,target,weight,count`."""
     return download(await api.run_heavy(graphs.export_edges, id))
+
+
+@router.get("/{id}/transfers", response_model=TransferPage, responses=offering("csv", "parquet"))
+async def list_transfers(
+    api: Api,
+    id: str,
+    wanted: Annotated[TransferFilter, Depends()],
+    window: Paging,
+    format: Format = "json",
+) -> Response:
+    """The transfers as they were uploaded, by time and then arrival."""
+    if format == "json":
+        return as_json(await api.run_heavy(graph_transfers.page, id, wanted, *window))
+    return download(await api.run_heavy(graph_transfers.export, id, wanted, format))
+
+
+@router.get("/{id}/transfers/{transfer_id:path}", response_model=TransferRecord)
+async def get_transfer(api: Api, id: str, transfer_id: str) -> Response:
+    """One transfer, by the id that a reason or a case cites."""
+    return as_json(await api.run_heavy(graph_transfers.one, id, transfer_id))

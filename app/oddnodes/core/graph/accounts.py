@@ -112,7 +112,7 @@ def _features(parts: Sequence[AccountRows], size: int) -> tuple[Floats, dict[str
     for name in (name for name in names if any(name in part.categories for part in parts)):
         if column := _laid_over(size, [(part.node, part.category(name)) for part in parts]):
             categories[name] = column.values
-            features[:, place_of[name]] = np.where(column.codes == NO_VALUE, np.nan, column.codes)
+            features[:, place_of[name]] = column.as_feature()
     return features, categories
 
 

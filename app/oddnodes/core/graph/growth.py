@@ -11,7 +11,7 @@ from oddnodes.core.graph.labels import UNLABELLED, LabelLog, label_ends
 from oddnodes.core.graph.parts import Header, Parts, TransferPart
 from oddnodes.core.graph.spans import cut_transfers, flag_delay
 from oddnodes.core.graph.totals import totals_of, totals_with
-from oddnodes.core.graph.transfers import Transfers
+from oddnodes.core.graph.transfers import Transfers, join_transfers
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,20 +33,25 @@ def extend(base: Parts, new: Addition) -> Parts:
     if new.accounts:
         parts = replace(parts, accounts=(*base.accounts, new.accounts))
     if new.transfers:
-        parts = with_flag_labels(_with_transfers(parts, base, new.transfers), new.transfers)
+        parts = _with_flag_labels(_with_transfers(parts, base, new.transfers), new.transfers)
     return replace(parts, labels=(*parts.labels, new.labels)) if new.labels else parts
 
 
-def with_flag_labels(parts: Parts, transfers: Transfers) -> Parts:
-    """A flag makes an account illicit, whatever it was; a clean transfer clears nobody."""
-    if not len(transfers.flag):
+def with_flags(parts: Parts, flags: dict[str, int]) -> Parts:
+    """New flags by transfer id. Only the parts that hold those transfers are replaced."""
+    if not flags:
         return parts
-    old = parts.label_log().values(parts.node_count)
-    new = label_ends(transfers, np.ones(len(transfers), bool), parts.node_count)
-    new[(old == 1) | ((old != UNLABELLED) & (new != 1))] = UNLABELLED
-    log = LabelLog.of_flags(new)
-    labels = (*parts.labels, log) if len(log) else parts.labels
-    return replace(parts, header=replace(parts.header, has_flags=True), labels=labels)
+    loaded = [part.load() for part in parts.transfers]
+    numbers, values = join_transfers(loaded).find(list(flags)), np.array(list(flags.values()))
+    changed, first = list(parts.transfers), 0
+    for place, old in enumerate(loaded):
+        if (is_here := (numbers >= first) & (numbers < first + len(old))).any():
+            flag = old.flag.copy() if len(old.flag) else np.full(len(old), UNLABELLED, np.int8)
+            flag[numbers[is_here] - first] = values[is_here]
+            changed[place] = TransferPart.of(replace(old, flag=flag))
+        first += len(old)
+    header = replace(parts.header, has_flags=True)
+    return replace(parts, header=header, transfers=tuple(changed), index=None)
 
 
 def cut_parts(parts: Parts, since: float | None, until: float | None) -> Parts:
@@ -70,7 +75,7 @@ def cut_parts(parts: Parts, since: float | None, until: float | None) -> Parts:
         for sent in header.sent_files
         if np.ptp(serials.searchsorted([sent.first_serial, sent.first_serial + sent.rows]))
     )
-    return indexed(
+    return _indexed(
         Parts(
             replace(header, sent_files=sent_files),
             (select_ids(ids, stays_sorted),),
@@ -81,7 +86,7 @@ def cut_parts(parts: Parts, since: float | None, until: float | None) -> Parts:
     )
 
 
-def indexed(parts: Parts) -> Parts:
+def _indexed(parts: Parts) -> Parts:
     """With the index built, and the totals taken from it."""
     index, header = parts.build_index(), parts.header
     totals = totals_of(index.transfers, header.directed, header.netted, index)
@@ -97,6 +102,18 @@ def _with_transfers(parts: Parts, base: Parts, transfers: Transfers) -> Parts:
     header = replace(header, last_serial=last_serial)
     parts = replace(parts, transfers=(*base.transfers, TransferPart.of(transfers)), index=None)
     if not base.transfers:
-        return indexed(replace(parts, header=header))
+        return _indexed(replace(parts, header=header))
     totals = totals_with(base, transfers, header.netted)
     return replace(parts, header=replace(header, totals=totals))
+
+
+def _with_flag_labels(parts: Parts, transfers: Transfers) -> Parts:
+    """A flag makes an account illicit, whatever it was; a clean transfer clears nobody."""
+    if not len(transfers.flag):
+        return parts
+    old = parts.label_log().values(parts.node_count)
+    new = label_ends(transfers, np.ones(len(transfers), bool), parts.node_count)
+    new[(old == 1) | ((old != UNLABELLED) & (new != 1))] = UNLABELLED
+    log = LabelLog.of_flags(new)
+    labels = (*parts.labels, log) if len(log) else parts.labels
+    return replace(parts, header=replace(parts.header, has_flags=True), labels=labels)

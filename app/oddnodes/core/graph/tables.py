@@ -1,11 +1,19 @@
-"""Transfers as an Arrow table, which is how a Parquet part holds them. Nothing is copied."""
+"""Transfers as an Arrow table, which is how a Parquet part holds them."""
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from oddnodes.core.graph.transfers import NO_VALUE, Category, TransferIds, Transfers
-from oddnodes.core.types import Array
+from oddnodes.core.graph.index import UNLABELLED, Graph
+from oddnodes.core.graph.transfers import (
+    MADE_ID_PREFIX,
+    NO_NODE,
+    NO_VALUE,
+    Category,
+    TransferIds,
+    Transfers,
+)
+from oddnodes.core.types import Array, Nodes
 
 ATTRIBUTE = "attribute:"  # keeps a column called `amount` or `id` apart from ours
 _KINDS = {
@@ -50,6 +58,31 @@ def from_table(table: pa.Table) -> Transfers:
         attributes=tuple(attributes),
         ids=TransferIds(ids.text, ids.start, column("serial", np.int64)),
     )
+
+
+def transfer_table(graph: Graph, numbers: Nodes) -> pl.DataFrame:
+    """These transfers for a download, under column names that an upload understands."""
+    transfers, names = graph.transfers, pl.Series(graph.ids.tolist(), dtype=pl.String)
+    rows = pl.DataFrame(to_table(transfers))[numbers]
+    serial = rows["serial"] if "serial" in rows else pl.Series(numbers + 1)
+    ids = MADE_ID_PREFIX + serial.cast(pl.String)
+    columns = {"transfer_id": rows["id"].zip_with(rows["id"] != "", ids) if "id" in rows else ids}
+    for end in ("source", "target"):
+        columns[end] = names.gather(rows[end].replace(NO_NODE, None))
+    if "amount" in rows:
+        columns["weight"] = rows["amount"].fill_nan(None)
+    if "time" in rows:
+        time = rows["time"].fill_nan(None)
+        dates = (time * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Datetime("us", "UTC"))
+        columns["time"] = dates if graph.time_unit == "seconds" else time
+    if "count" in rows:
+        columns["count"] = rows["count"].cast(pl.Int64)
+    if "flag" in rows:
+        columns["flag"] = rows["flag"].replace(UNLABELLED, None)
+    for each in transfers.attributes:
+        name = ATTRIBUTE + each.name
+        columns[name if each.name in columns else each.name] = rows[name].cast(pl.String)
+    return pl.DataFrame(columns)
 
 
 def own_ids(ids: TransferIds) -> pl.Series:

@@ -29,6 +29,9 @@ class Category:
     def __getitem__(self, row: int) -> str | None:
         return None if self.codes[row] == NO_VALUE else self.values[self.codes[row]]
 
+    def as_feature(self) -> Floats:
+        return np.where(self.codes == NO_VALUE, np.nan, self.codes)
+
     @classmethod
     def of(cls, name: str, cells: Sequence[str | None]) -> "Category":
         values = sorted({cell for cell in cells if cell is not None})

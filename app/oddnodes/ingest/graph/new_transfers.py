@@ -11,8 +11,7 @@ from oddnodes.core.graph.transfers import TransferIds, Transfers
 from oddnodes.core.types import Nodes
 from oddnodes.ingest.edges import Edges
 from oddnodes.ingest.graph.repeats import find_repeats
-from oddnodes.ingest.graph.rules import sole_currency
-from oddnodes.ingest.mapping import Mapping
+from oddnodes.ingest.graph.rules import rates_of, sole_currency
 from oddnodes.ingest.report import EdgesRead
 from oddnodes.ingest.source import Source, quoted
 
@@ -95,16 +94,12 @@ def _check_fit(source: Source, base: Header, transfers: Transfers, edges: Edges)
         )
     if base.currency is None:
         return
-    currency, rate = _sole_currency(edges), _rates(edges.mapping).get(base.currency, 1)
+    currency, rate = _sole_currency(edges), rates_of(edges.mapping).get(base.currency, 1)
     if currency not in (None, base.currency) or rate != 1:
         raise source.error(
             f"the base graph's amounts are in {quoted(base.currency)}, and these would not be. Set "
             f"`rates` to a JSON map from each currency to its worth in {quoted(base.currency)}."
         )
-
-
-def _rates(mapping: Mapping) -> dict[str, float]:
-    return {code.strip().upper(): rate for code, rate in (mapping.rates or {}).items()}
 
 
 def _sole_currency(edges: Edges) -> str | None:

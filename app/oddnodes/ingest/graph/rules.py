@@ -41,6 +41,10 @@ def sole_currency(mapping: Mapping, columns: abc.Container[str], met: list[str])
     return codes[0] if "currency" in columns and not mapping.rates and len(codes) == 1 else None
 
 
+def rates_of(mapping: Mapping) -> dict[str, float]:
+    return {code.strip().upper(): rate for code, rate in (mapping.rates or {}).items()}
+
+
 def direction(table: Table, mapping: Mapping, base: Parts) -> bool:
     wanted = base.header.directed if base.transfers else mapping.directed
     if wanted and table.directed is False:
