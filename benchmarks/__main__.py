@@ -5,7 +5,18 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-SUITES = ("published", "accuracy", "live", "changes", "speed", "serving", "scale", "faults", "bank")
+SUITES = (
+    "published",
+    "accuracy",
+    "live",
+    "changes",
+    "speed",
+    "serving",
+    "scale",
+    "faults",
+    "bank",
+    "days",
+)
 
 
 def main() -> None:

@@ -163,6 +163,7 @@ class Server(Process):
     def stored_files(self):
         """The files of resources and uploads, without the database, keys and locks."""
         found = [*self.folder.glob("models/*/**/*"), *self.folder.glob("data/*/*/**/*")]
+        found += self.folder.glob("data/parts/*")
         return {path for path in found if path.is_file()}
 
     def _ready(self, response):
