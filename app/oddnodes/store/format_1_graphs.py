@@ -20,8 +20,9 @@ def graph_of_format_1(stored: dict[str, Any], resource: Resource) -> Graph:
         stored["time"],
         stored["row_count"],
     )
+    stored = stored | {"ids": NodeIds(**stored["ids"])}
     return Graph(
-        **stored | {"ids": NodeIds(**stored["ids"])},
+        **stored,
         transfers=transfers,
         row_transfer=np.arange(len(transfers), dtype=np.int32),
         one_ended=np.empty(0, np.int32),

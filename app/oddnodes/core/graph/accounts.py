@@ -106,7 +106,7 @@ def _features(parts: Sequence[AccountRows], size: int) -> tuple[Floats, dict[str
     place_of = {name: place for place, name in enumerate(names)}
     features = np.full((size, len(names)), np.nan)
     for part in parts:
-        places = [place_of[name] for name in part.names]
+        places = np.array([place_of[name] for name in part.names], np.int32)
         features[part.node if part.names == names else np.ix_(part.node, places)] = part.values
     categories = {}
     for name in (name for name in names if any(name in part.categories for part in parts)):

@@ -90,7 +90,8 @@ class TransferIds:
         for numbers, name in zip(found, wanted, strict=True):
             if made := _MADE_ID.fullmatch(name):
                 serial = int(made[1])
-                numbers.append(self.serial.searchsorted(serial) if len(self.serial) else serial - 1)
+                place = self.serial.searchsorted(serial) if len(self.serial) else serial - 1
+                numbers.append(int(place))
         return found
 
     @cached_property
@@ -154,8 +155,9 @@ class Transfers:
         if len(start):
             lengths = np.diff(start)
             text, start = text[np.repeat(wanted, lengths)], np.append(0, np.cumsum(lengths[wanted]))
-        columns = (self.source, self.target, self.amount, self.time, self.count, self.flag)
-        source, target, amount, time, count, flag = map(chosen, columns)
+        columns: list[Array] = [self.amount, self.time, self.count, self.flag]
+        amount, time, count, flag = map(chosen, columns)
+        source, target = self.source[wanted], self.target[wanted]
         attributes = tuple(replace(each, codes=each.codes[wanted]) for each in self.attributes)
         ids = TransferIds(text, start, serial[wanted] if len(serial) else wanted.nonzero()[0] + 1)
         return Transfers(source, target, amount, time, count, flag, attributes, ids)
