@@ -81,10 +81,12 @@ def edges_file(rows=ROWS):
     return table.assign(time=pd.to_datetime(table["time"], unit="s")).to_csv(index=False)
 
 
-def files():
+def upload():
     features = pd.DataFrame.from_dict(ON_FILE, orient="index").assign(segment=SEGMENTS)
     features["opened"] = pd.to_datetime(features["opened"], unit="s")
     return {
+        "negatives": "absolute",
+        "segment": "segment",
         "edges": edges_file(),
         "features": features.to_csv(index_label="account"),
         "labels": pd.Series(LABELS, name="label").to_csv(index_label="account"),

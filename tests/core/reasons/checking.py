@@ -22,11 +22,16 @@ SCALE = {None: 1, "%": 0.01, " second": 1, " minute": 60, " hour": 3600, " day":
 UNSTATED = re.compile(r"(spread|range|irregularity|strongest_tie|_lag|size_ratio)(:against_\w+)?$")
 
 
+def own_code(code):
+    """The code without what it is set against, and that."""
+    if code.startswith(("difference:", "peer:")):
+        return code.partition(":")[::-2]
+    return code.partition(":against_")[::2]
+
+
 def expected(oracle, code, node):
     """The fact behind a code, what it is set against, and the sizes of that group."""
-    own, _, against = code.partition(":against_")
-    if code.startswith(("difference:", "peer:")):
-        against, _, own = code.partition(":")
+    own, against = own_code(code)
     fact, stored = oracle.fact(own, node), oracle.usual
     if fact is None or isnan(fact.value):
         return fact, nan, ()
@@ -46,7 +51,7 @@ def expected(oracle, code, node):
     return fact, stored.typical(own if own.startswith("feature:") else own.split(":", 1)[-1]), ()
 
 
-def check(oracle, node, reason, with_typical=True):
+def check(oracle, node, reason):
     """`reason` is one as the API gives it."""
     code, text = reason["code"], reason["text"]
     fact, typical, sizes = expected(oracle, code, node)
@@ -55,9 +60,9 @@ def check(oracle, node, reason, with_typical=True):
     assert reason["value"] == (
         None if isnan(fact.value) else approx(fact.value, rel=1e-9, abs=1e-11)
     ), where
-    if code.endswith("_law") or not with_typical:
+    if code.endswith("_law"):
         typical = reason["typical"] or nan
-    elif reason["typical"] is not None or not isnan(typical):
+    elif reason["typical"] is not None or (not isnan(typical) and not reason["contribution"]):
         assert reason["typical"] == approx(typical, rel=1e-9, abs=1e-11), where
 
     rows = [row for flow in fact.flows for row in flow]

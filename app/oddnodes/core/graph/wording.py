@@ -40,6 +40,16 @@ def number(value: float, digits: int = 3) -> str:
     return _in_full(value, digits) if 1e-9 <= abs(value) < 1 else f"{value + 0.0:.{digits}g}"
 
 
+def as_typed(value: float) -> str:
+    """A figure of unknown kind, which may be a year or a postal code.
+
+    >>> as_typed(1985.0), as_typed(25.5), as_typed(1234567.891)
+    ('1985', '25.5', '1,234,567.891')
+    """
+    text = _in_full(value, 15)
+    return text if abs(value) >= 1e5 else text.replace(",", "")
+
+
 def rounded(value: float, digits: int = 2) -> float:
     """For a figure that follows "about".
 

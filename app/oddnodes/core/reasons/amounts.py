@@ -57,7 +57,9 @@ def mean(flow: Flow, account: Account) -> Finding | None:
 def median(flow: Flow, account: Account) -> Finding:
     rising = np.sort(flow.amount)
     value = float(rising[(len(flow) - 1) // 2] / 2 + rising[len(flow) // 2] / 2)
-    return Finding(value, lambda: _of_all(flow, f"with a middle {_item(flow)} of {amount(value)}"))
+    return Finding(
+        value, lambda: _of_all(flow, f"with a middle {_item(flow)} of {amount(average(value))}")
+    )
 
 
 def spread(flow: Flow, account: Account) -> Finding | None:

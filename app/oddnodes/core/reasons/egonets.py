@@ -19,7 +19,7 @@ from oddnodes.core.reasons.measure import (
     average,
     cite,
 )
-from oddnodes.core.reasons.network import Links, among
+from oddnodes.core.reasons.network import Links, Side, among
 from oddnodes.core.reasons.scene import Account
 from oddnodes.core.reasons.structure import ALONE
 from oddnodes.core.types import Array, Floats
@@ -57,14 +57,15 @@ def egonet_of(account: Account, incident: bool) -> Egonet:
     if not one_way:
         source, target = np.minimum(source, target), np.maximum(source, target)
     keys, link = np.unique(source << 32 | target, return_inverse=True)
-    weight = np.bincount(link, weight, len(keys))
-    return Egonet(keys >> 32, keys & 0xFFFFFFFF, weight, parties, place, one_way)
+    totals = np.bincount(link, weight, len(keys)).astype(np.float64)
+    return Egonet(keys >> 32, keys & 0xFFFFFFFF, totals, parties, place, one_way)
 
 
 def density_law(account: Account) -> Finding:
     egonet = account.once(egonet_of, account.setting.incident)
     if not len(egonet.weight):
-        return absent("paid no account" if egonet.one_way else ALONE, 0)
+        none = absent("paid no account" if egonet.one_way else ALONE, 0)
+        return none._replace(benchmark=NO_BENCHMARK)
     text = f"has {counted(len(egonet.weight), 'link')} {egonet.place}"
     benchmark = Benchmark(nan, f"{LAW} accounts", approximate=True)
     return Finding(len(egonet.weight), lambda: _cite(account, egonet, text), benchmark)
@@ -142,7 +143,7 @@ def _cite(account: Account, egonet: Egonet, text: str) -> Statement:
     ends = list(
         zip(egonet.source[heaviest].tolist(), egonet.target[heaviest].tolist(), strict=True)
     )
-    side = "out" if egonet.one_way else "all"
+    side: Side = "out" if egonet.one_way else "all"
     flow = flow_between(account.network, ends, side, MOST_CITED)
     own = account.flow(side).with_parties(egonet.parties).latest()
     touched = np.append(egonet.source, egonet.target)

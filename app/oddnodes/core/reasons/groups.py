@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,11 @@ MOST_MEMBERS = 20  # whose transfers are read for one reason
 SMALLEST_SEGMENT = 20
 
 Statistic = Literal["average", "highest", "lowest"]
+STATISTICS: dict[Statistic, Callable[[Array], Any]] = {
+    "average": np.mean,
+    "highest": np.max,
+    "lowest": np.min,
+}
 
 
 class Among(NamedTuple):
@@ -81,7 +86,7 @@ def around(among: Among, statistic: Statistic, code: str, base: Measure) -> Meas
         nodes, values = group.nodes[~np.isnan(values)], values[~np.isnan(values)]
         if not len(nodes):
             return None
-        value = float({"average": np.mean, "highest": np.max, "lowest": np.min}[statistic](values))
+        value = float(STATISTICS[statistic](values))
         benchmark = scene.archive.typical(base)
 
         def tell() -> Statement:

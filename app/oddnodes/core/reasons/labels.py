@@ -179,7 +179,7 @@ def _with_relay(account: Account, lead: str, parties: Array, side: Side) -> Stat
 
 
 def _base_rate(account: Account) -> Benchmark:
-    return Benchmark(account.scene.archive.illicit_share, "all labelled accounts")
+    return Benchmark(account.scene.archive.illicit_share, "illicit among all labelled accounts")
 
 
 _near = partial(Measure, topic="labels", risk=1)

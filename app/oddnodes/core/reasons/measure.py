@@ -62,15 +62,15 @@ class Measure:
     of_all: Callable[[Network, Array], Floats] | None = None  # where many figures come cheaply
 
     def shown(self, value: float, time_unit: TimeUnit | None, approximate: bool = False) -> str:
-        if value == 0 and self.unit not in ("duration", "date", "number"):
+        if value == 0 and self.unit not in ("duration", "date", "number", "share"):
             return "none"
-        if approximate and self.unit not in ("duration", "date"):
+        if approximate and self.unit not in ("duration", "date", "number"):
             value = wording.rounded(value)
         match self.unit:
             case "amount":
                 text = wording.amount(average(value))
             case "number":
-                text = wording.number(value, 4)
+                text = wording.as_typed(wording.rounded(value, 6))
             case "share":
                 text = wording.percent(value)
             case "duration":
@@ -79,7 +79,7 @@ class Measure:
                 text = wording.date(value)
             case noun:
                 text = wording.counted(value, noun)
-        return f"about {text}" if approximate else text
+        return f"about {text}" if approximate and value else text
 
 
 def cite(text: str, *flows: Flow, accounts: Iterable[int] | None = None) -> Statement:

@@ -37,7 +37,7 @@ class Leg(NamedTuple):
     number: int
     source: int
     target: int
-    count: float
+    transfers: float
 
 
 Trip = list[Leg]  # transfers that follow each other round a cycle
@@ -183,7 +183,7 @@ def _quickest(choices: list[list[Leg]]) -> Trip | None:
                 trip.append(legs[following])
             if len(trip) < len(choices):
                 break  # nor will any later opening get round
-            if best is None or _length(trip) <= _length(best):
+            if best is None or (_length(trip), best[0].time) < (_length(best), trip[0].time):
                 best = trip
     return best
 
@@ -210,7 +210,7 @@ def _tell(account: Account, lead: str, trips: list[Trip]) -> Statement:
 
     def paid(leg: Leg) -> str:
         size = f" {amount(leg.amount)}" if graph.weighted and leg.amount == leg.amount else ""
-        size += f" in {counted(leg.count, 'transfer')}" if leg.count != 1 else ""
+        size += f" in {counted(leg.transfers, 'transfer')}" if leg.transfers != 1 else ""
         return f"{name(leg.source)} sent{size} to {name(leg.target)}"
 
     text = f"{lead}: {listing([paid(leg) for leg in trip], most=4)}"

@@ -107,9 +107,10 @@ def passed_on(came: Flow, went: Flow, account: Account) -> Finding | None:
         receipts, payments = (flow.dated().priced() for flow in (came, went))
         so_far = np.append(0, receipts.amount.cumsum())
         held = so_far[receipts.time.searchsorted(payments.time, "right")]
-        sent = np.append(0, payments.amount.cumsum())
-        passed = max(float(sent[-1] - (sent[1:] - held).max(initial=0)), 0)
-    value = round(passed / max(came.total, went.total), 12)
+        # The most that can pass is the least of: all receipts so far, and all payments to come.
+        to_come = np.append(payments.amount[::-1].cumsum()[::-1], 0)
+        passed = max(float((np.append(0, held) + to_come).min()), 0)
+    value = passed / max(came.total, went.total)
     if not account.graph.timed:
         ending = f"the smaller is {percent(value)} of the larger"
     elif came.total >= went.total:
@@ -193,7 +194,7 @@ def _tell_relays(
 ) -> Statement:
     within = f"within {account.duration(WAVE * account.setting.window)}"
     if not len(payments):
-        return cite(f"passed on none of the amounts that it received {within}")
+        return cite(f"made no payment that nearly matches a receipt {within} before it")
     which = ":" if len(payments) == 1 else f", each {within}; the largest time it"
     text = f"{lead()}{which} {largest_relay(account, receipts, payments)}"
     return _cite_pairs(text, receipts, payments)

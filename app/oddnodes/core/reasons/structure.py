@@ -136,7 +136,7 @@ def upstream(account: Account) -> Finding:
     walked = account.network.walkable(payers, "in")
     reached = distinct(np.append(payers, account.network.steps(walked, "in")[1]))
     value, cut = int(np.count_nonzero(reached != account.node)), len(walked) < len(payers)
-    lead = f"is within two payments of {at_least(cut)}{counted(value, 'account')} upstream"
+    lead = f"is one or two payments downstream of {at_least(cut)}{counted(value, 'account')}"
     return Finding(value, lambda: with_dealings(account, lead, payers, "in"), at_least=cut)
 
 

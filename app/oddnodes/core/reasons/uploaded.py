@@ -65,7 +65,7 @@ def _find(column: int, flagged: str | None, account: Account) -> Finding:
             f"has {name} {known[int(cell)]} on file" if cell < len(known) else f"has a new {name}"
         )
     else:
-        shown = wording.date(cell) if name in graph.date_features else f"{cell:,.15g}"
+        shown = wording.date(cell) if name in graph.date_features else wording.as_typed(cell)
         text = f"has {name} {shown} on file"
     if flagged is not None and value == 0:
         text += f", not {flagged}"
