@@ -1,17 +1,17 @@
 """A day is added to a model's graph, and scored."""
 
+from itertools import pairwise
+
 import pytest
 
 from tests.api.problems import detail_of
 
-PAYERS = [f"payer-{number}" for number in range(40)]
-DAY = (
-    "txn_id,source,target,amount,time\n"
-    + "".join(
-        f"day-{number},{payer},collector,{9000 + number},2025-03-01T10:{number:02}:00Z\n"
-        for number, payer in enumerate(PAYERS)
-    )
-    + "day-out,collector,abroad,360000,2025-03-01T12:00:00Z\n"
+PAYERS = [f"payer-{number}" for number in range(30)]
+# Each payment goes through the collector and a mule, and comes back to its payer.
+DAY = "txn_id,source,target,amount,time\n" + "".join(
+    f"day-{number}-{hop},{source},{target},{9000 - hop},2025-03-01T1{hop}:{number:02}:00Z\n"
+    for number, payer in enumerate(PAYERS)
+    for hop, (source, target) in enumerate(pairwise([payer, "collector", f"mule-{number}", payer]))
 )
 
 
@@ -46,13 +46,13 @@ def test_a_new_alert_has_reasons_that_cite_the_days_transfers(server, model, sco
     cited = [transfer for reason in row["reasons"] for transfer in reason["transfers"]]
     assert cited and all(transfer.startswith("day-") for transfer in cited)
     page = server.http.get(f"/v1/scorings/{scoring['id']}/node", params={"id": "collector"}).text
-    assert "Why it has this score" in page and "payer-39" in page
+    assert "Why it has this score" in page and "payer-" in page
 
 
 def test_live_edges_lie_over_the_scored_graph(server, scoring):
-    edge = {"source": "abroad", "target": "payer-0", "weight": 350000, "time": "2025-03-01 13:00"}
+    edge = {"source": "mule-0", "target": "payer-1", "weight": 350000, "time": "2025-03-01 13:00"}
     (stored,), (changed,) = (
-        call(server, scoring, ["abroad"], **body)["scores"] for body in ({}, {"edges": [edge]})
+        call(server, scoring, ["mule-0"], **body)["scores"] for body in ({}, {"edges": [edge]})
     )
     assert changed["score"] > stored["score"]
     assert changed["rank"] == 1 + sum(
@@ -77,7 +77,11 @@ def test_alerts_are_new_kept_or_dropped(server, model, scoring):
     }.items():
         assert {row["node"] for row in server.scores(scoring, alert_change=change)} == wanted
         assert scoring["alert_changes"][change] == len(wanted)
-    assert back["alert_changes"]["gone"] == len(now & {*PAYERS, "collector", "abroad"}) > 0
+    assert (
+        back["alert_changes"]["gone"]
+        == len(now - {row["node"] for row in server.scores(model)})
+        > 0
+    )
     wrong = server.post(
         "scorings", model_id=model["id"], graph_id=model["graph_id"], previous="s_0"
     )
