@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 SUITES = (
     "published",
     "accuracy",
+    "labels",
     "live",
     "changes",
     "speed",
