@@ -10,6 +10,7 @@ import pytest
 from oddnodes.core.graph.building import build_graph
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import UNLABELLED
+from oddnodes.core.graph.transfers import NO_NODE
 
 PUBLIC_DATA = Path(
     os.environ.get("ODDNODES_PUBLIC_DATA", Path(__file__).parents[2] / "shared" / "data")
@@ -24,11 +25,11 @@ def public_data(name):
 
 
 def graph_of(rows, *, isolated=(), directed=True, features=None, labels=None, time_unit="steps"):
-    """Rows are (source, target[, amount[, time]]); features and labels are dicts by id."""
+    """Rows are (source, target[, amount[, time]]); None is a blank end. The rest go by id."""
     rows = list(rows)
-    names = {str(end) for row in rows for end in row[:2]}
+    names = {str(end) for row in rows for end in row[:2] if end is not None}
     names = sorted(names | {str(node) for node in (*isolated, *(features or ()), *(labels or ()))})
-    number = {name: place for place, name in enumerate(names)}
+    number = {"None": NO_NODE} | {name: place for place, name in enumerate(names)}
     columns = list(zip(*rows, strict=True)) or [(), ()]
     graph = build_graph(
         NodeIds.from_sorted(names),

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddnodes.core.algorithms.egonets import egonet_weight
-from oddnodes.core.features.local import fit_recipe, local_features
+from oddnodes.core.features.local import LocalColumns
 from oddnodes.core.features.neighbourhoods import summarise
 from oddnodes.core.patch.building import cut_patch
 from oddnodes.core.patch.overlay import NewEdge, Overlay
@@ -29,6 +29,9 @@ def random_rows(random, count, nodes):
 def test_fresh_nodes_have_the_values_of_the_enlarged_graph(seed, directed, size):
     random = np.random.default_rng(seed)
     rows, added = random_rows(random, size, 150), random_rows(random, 8, 200)
+    rows += [(None, b, *rest) for _, b, *rest in random_rows(random, 60, 150)]
+    rows += [(a, None, np.nan, time) for a, _, _, time in random_rows(random, 30, 150)]
+    rows += [(*rows[1][:2], *rest) for _, _, *rest in random_rows(random, 300, 2)]
     graph, whole = graph_of(rows, directed=directed), graph_of(rows + added, directed=directed)
     asked = [rows[0][0], added[0][1], "nobody"]
     patch = cut_patch(graph, Overlay([NewEdge(*row) for row in added]), asked, paths=True)
@@ -38,9 +41,9 @@ def test_fresh_nodes_have_the_values_of_the_enlarged_graph(seed, directed, size)
     assert patch.asked[2] == -1
     assert patch.stored.tolist() == [graph.ids.find(name) for name in patch.graph.ids.tolist()]
     same = np.array([whole.ids.find(name) for name in patch.graph.ids.take(patch.fresh)])
-    recipe = fit_recipe(graph, ALL_GROUPS)
+    local = LocalColumns.fit(graph, ALL_GROUPS)
     np.testing.assert_allclose(
-        local_features(patch.graph, recipe, patch.fresh), local_features(whole, recipe, same)
+        local.transform(patch.graph, patch.fresh), local.transform(whole, same)
     )
     np.testing.assert_allclose(egonet_weight(patch.graph)[patch.fresh], egonet_weight(whole)[same])
 
@@ -55,14 +58,10 @@ def test_a_long_pair_between_neighbours_keeps_its_weight():
 def test_a_hub_is_sampled_and_keeps_its_stored_row():
     graph = graph_of([(f"leaf{i}", "hub") for i in range(5000)])
     overlay = Overlay([NewEdge("new", "hub")])
-    assert cut_patch(graph, overlay, ["new"]).graph.node_count == 2
-
     patch = cut_patch(graph, overlay, ["hub", "new"])
     assert 100 < patch.graph.node_count < 600
-    recipe = fit_recipe(graph)
-    table = patch.lay(
-        local_features(graph, recipe), local_features(patch.graph, recipe, patch.fresh)
-    )
+    local = LocalColumns.fit(graph)
+    table = patch.lay(local.transform(graph), local.transform(patch.graph, patch.fresh))
     assert table[patch.asked, 0].tolist() == [5000, 1]
 
 

@@ -1,6 +1,6 @@
 """The labels at each number of hops from a node, by a breadth-first search of bounded work."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,10 +11,10 @@ from oddnodes.core.types import Array, Floats, Nodes, Offsets
 HOPS = 6
 MOST_LINKS = 512  # a search stops at the ring that would take it past these
 SLOTS = 2048  # a power of two, well above that
-NO_EDGES = np.empty(0, np.int64)
 
 
-class RingSearch(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class RingSearch:
     """A whole graph, and links that are not in it, sorted by `near`. Directions are ignored.
 
     Numbers past the graph's last node are nodes that only the extra links have.
@@ -28,8 +28,8 @@ class RingSearch(NamedTuple):
     """
 
     graph: Graph
-    near: Offsets = NO_EDGES
-    far: Offsets = NO_EDGES
+    near: Offsets = field(default_factory=lambda: np.empty(0, np.int64))
+    far: Offsets = field(default_factory=lambda: np.empty(0, np.int64))
 
     def count(self, nodes: Offsets, labels: Array) -> Floats:
         """Nodes x `HOPS` x the numbers of licit and of illicit nodes at just that distance."""

@@ -44,11 +44,13 @@ def ledger(graph: Graph, nodes: Nodes, side: Side) -> Ledger:
     amount, time, count = transfer_columns(graph, transfers)
     count, time = np.where(count > 0, count, 1), np.fmin(time, np.inf)
     order = np.lexsort((count, amount, time, owner))  # as in a pair, the file's order plays no part
-    added = (NO_NODE, (amount / count)[order], count[order], time[order])
     places = book.start[owner + 1]
     return Ledger(
         book.start + owner.searchsorted(np.arange(len(book.start))),
-        *(np.insert(column, places, more) for column, more in zip(book[1:], added, strict=True)),
+        np.insert(book.party, places, NO_NODE),
+        np.insert(book.size, places, (amount / count)[order]),
+        np.insert(book.transfers, places, count[order]),
+        np.insert(book.time, places, time[order]),
     )
 
 

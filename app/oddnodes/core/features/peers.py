@@ -13,8 +13,8 @@ from oddnodes.core.types import Array, Floats, Nodes
 PREFIX = "peer:"
 FEWEST_PEERS = 20
 MOST_SEGMENTS = 200
-_TEMPLATES = ("degree", "fan_{side}", "slow_fan_{side}", "{side}_quick_repeats", "{side}_transfers")
-_TEMPLATES += ("{side}_most_with_one", "{side}_total", "{side}_largest")
+_TEMPLATES = ["degree", "fan_{side}", "slow_fan_{side}", "{side}_quick_repeats", "{side}_transfers"]
+_TEMPLATES += ["{side}_most_with_one", "{side}_total", "{side}_largest"]
 COMPARED = {on_side(name, side) for name in _TEMPLATES for side in ("in", "out", "all")}
 
 
@@ -40,7 +40,7 @@ class PeerMedians:
         largest = largest[sizes[largest] >= FEWEST_PEERS].tolist()
         if not largest:
             return None
-        groups = [*(np.flatnonzero(codes == code) for code in largest), slice(None)]
+        groups = [np.flatnonzero(codes == code) for code in largest] + [np.arange(len(codes))]
         medians = [[_median(values[name][group], 0) for name in names] for group in groups]
         units = [_median(values[name][values[name] > 0], 1) for name in names]
         segments = [graph.segment.values[code] for code in largest]

@@ -33,7 +33,8 @@ def degrees(graph: Graph) -> dict[str, Array]:
     degree = payers = payees = neighbour_counts(graph)
     if graph.directed:
         loops = np.bincount(graph.source[graph.source == graph.target], minlength=graph.node_count)
-        payers, payees = (np.diff(start) - loops for start in (graph.in_start, graph.out_start))
+        payers = (np.diff(graph.in_start) - loops).astype(np.float64)
+        payees = (np.diff(graph.out_start) - loops).astype(np.float64)
     mutual = payers + payees - degree
     return {"degree": degree, "in_degree": payers, "out_degree": payees, "mutual_degree": mutual}
 

@@ -1,5 +1,6 @@
 """Fusion: everything that the graph says about a node, in one model."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
@@ -114,7 +115,7 @@ class Fusion(Detector):
         return FusionColumns(self.parameters)
 
 
-def _chosen_columns(graph: Graph, groups: list[str], seed: int) -> FusionParameters:
+def _chosen_columns(graph: Graph, groups: Collection[str], seed: int) -> FusionParameters:
     local, uploaded = LocalColumns.fit(graph, groups), UploadedColumns.fit(graph)
     structure = "structure" in groups
     laws = position.fit_laws(graph) if structure else {}

@@ -12,7 +12,7 @@ from oddnodes.core.features.neighbourhoods import links
 from oddnodes.core.graph.adjacency import neighbours
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.runs import ranges
-from oddnodes.core.types import Floats, Nodes
+from oddnodes.core.types import Array, Floats, Nodes
 
 CHUNK = 16_384
 
@@ -31,7 +31,7 @@ def induced_measures(
 ) -> dict[str, Floats]:
     """As far as `laws` need them. For `incident` egonets, also the edges that leave each node."""
     needed = ["size", "edges"] if list(laws) == ["density"] else list(MEASURES)
-    measures = {name: MEASURES[name](graph)[nodes] for name in needed}
+    measures: dict[str, Array] = {name: MEASURES[name](graph)[nodes] for name in needed}
     if "eigenvalue" in laws:
         measures["induced_weight"] = measures["weight"]
         measures["eigenvalue"] = egonet_eigenvalue(graph, nodes)

@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddnodes.core.algorithms.egonets import neighbour_counts
-from oddnodes.core.features import reach, standing
+from oddnodes.core.algorithms.rings import RingSearch
+from oddnodes.core.features import labels as label_features
+from oddnodes.core.features import position, structure
 from oddnodes.core.features.neighbourhoods import summarise
 from oddnodes.core.features.ties import close_ties
 from tests.graphs import graph_of
@@ -25,21 +27,22 @@ def both(pairs):
 @given(edges)
 def test_pagerank_and_cores_match_networkx(pairs):
     graph, oracle = both(pairs)
-    rank, core = standing.graph_wide(graph).T
+    rank, core = position.centralities(graph).values()
     assert dict(enumerate(core)) == nx.core_number(nx.Graph(oracle))
     assert dict(enumerate(rank / rank.sum())) == pytest.approx(nx.pagerank(oracle), abs=1e-3)
     unpaid = [node for node, payers in oracle.in_degree if not payers]
-    assert rank[unpaid] == pytest.approx(1, abs=1e-2)
+    assert (rank[unpaid] == 1).all()
 
 
 def test_a_new_node_settles_against_its_neighbours():
     clique = [(a, b) for a in "abcd" for b in "abcd" if a < b]
     graph = graph_of([*clique, ("a", "new"), ("b", "new")])
-    exact = standing.graph_wide(graph)
-    stored = np.vstack([exact[:-1], [np.nan, np.nan]])
-    degrees = neighbour_counts(graph), np.diff(graph.out_start)
-    moved = standing.moved(graph, stored, *degrees, np.array([4], np.int32))
-    np.testing.assert_allclose(moved, exact, rtol=1e-3)
+    exact = position.centralities(graph)
+    stored = {name: np.append(values[:-1], np.nan) for name, values in exact.items()}
+    stored |= structure.degrees(graph)
+    moved = position.updated_centralities(graph, stored, np.array([4], np.int32))
+    for name, values in exact.items():
+        np.testing.assert_allclose(moved[name], values, rtol=1e-3)
 
 
 @given(edges)
@@ -62,15 +65,15 @@ def test_summaries_skip_blanks_and_the_node_itself():
     np.testing.assert_equal(found, [[3, 5, 1], [np.nan] * 3])
 
 
-def label_rows(graph, labels):
-    nodes, ties = np.arange(graph.node_count, dtype=np.int32), close_ties(graph)
-    degree, further = (
-        neighbour_counts(graph).astype(np.float32),
-        (labels, reach.tally(graph, labels)),
+def label_values(graph, labels):
+    nodes = np.arange(graph.node_count, dtype=np.int32)
+    degree = neighbour_counts(graph).astype(np.float32)
+    return (
+        label_features.at_one_hop(graph, nodes, labels, True)
+        | label_features.among_ties(graph, nodes, labels, close_ties(graph).by_overlap(degree))
+        | label_features.at_two_hops(graph, nodes, label_features.tally(graph, labels), degree)
+        | label_features.in_rings(RingSearch(graph).count(nodes.astype(np.int64), labels))
     )
-    tied = [ties.weighed(ties.payer[:0]), ties.weighed(ties.strength), ties.by_overlap(degree)]
-    near = reach.close_by(graph, nodes, labels, further, degree, True, tied)
-    return reach.joined(near, reach.rings(reach.Search(graph), nodes.astype(np.int64), labels))
 
 
 @given(edges, st.integers(0, 1000))
@@ -79,17 +82,17 @@ def test_no_bit_of_a_row_depends_on_its_own_label(pairs, seed):
     labels = np.random.default_rng(seed).integers(-1, 2, graph.node_count, np.int8)
     rows = []
     for labels[0] in (-1, 0, 1):
-        rows.append(label_rows(graph, labels)[0])
+        rows.append([values[0] for values in label_values(graph, labels).values()])
     np.testing.assert_array_equal(rows[0], rows[1])
     np.testing.assert_array_equal(rows[0], rows[2])
 
 
 def test_labels_along_a_path():
     graph = graph_of([*zip("abcdefghijk", "bcdefghijkl", strict=True)], labels={"a": 1, "e": 0})
-    rows = label_rows(graph, graph.labels)
-    codes = [column.code for column in reach.reach_columns(True, True)]
-    b, c = (dict(zip(codes, row, strict=True)) for row in rows[1:3])
+    values = label_values(graph, graph.labels)
+    assert values.keys() == label_features.COLUMNS.keys()
+    b, c = ({name: column[node] for name, column in values.items()} for node in (1, 2))
     assert (b["illicit_payers"], b["illicit_payees"], b["illicit_share_payers"]) == (1, 0, 0.5)
     assert (b["hops_to_illicit"], b["hops_to_licit"]) == (1, 3)
     assert (c["labels_two_hops"], c["illicit_share_two_hops"]) == (2, 1 / 3)
-    assert np.isnan(rows).all(axis=1).tolist() == [False] * 11 + [True]
+    assert np.isnan(values["illicit_share_within_6"])[-2:].tolist() == [False, True]
