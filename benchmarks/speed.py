@@ -94,10 +94,10 @@ def fusion_features(folder: Path, graph: Graph) -> None:
     """Snap ML gets the earliest transfers only, where its windows are still filling."""
 
     def every_column() -> None:
-        _, view = Fusion.fit(fresh(graph), FusionOptions(), True, 0, no_progress)
+        _, features = Fusion.fit(fresh(graph), FusionOptions(), True, 0, no_progress)
         known = Known(graph.labels, -1)
         for nodes in np.array_split(all_nodes(graph), 16):
-            view.rows(nodes, known)
+            features.rows(nodes, known)
 
     first = np.argsort(graph.time)[:SNAP_ML_SLICE]
     columns = (*row_ends(graph), graph.time - graph.time.min(), graph.amount)

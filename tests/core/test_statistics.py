@@ -1,17 +1,21 @@
 import json
+from dataclasses import asdict
 
 import networkx as nx
 import numpy as np
 import pytest
 
 from oddnodes.core.algorithms import statistics
-from oddnodes.core.algorithms.statistics import graph_statistics
 from oddnodes.core.experiments.generators import generate
 from oddnodes.core.experiments.options import GeneratorOptions
 from tests.core.change.helpers import as_networkx, edge_rows
 from tests.graphs import graph_of
 
 SPARSE = generate(GeneratorOptions(kind="heavy_tailed", edges=450), np.random.default_rng(0))
+
+
+def graph_statistics(graph):
+    return asdict(statistics.graph_statistics(graph))
 
 
 @pytest.mark.parametrize("directed", [True, False])

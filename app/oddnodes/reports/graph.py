@@ -1,14 +1,18 @@
 """A graph's report: how its files were read, its statistics and its distributions."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from oddnodes.core.types import Plain
 from oddnodes.reports.charts import axes
 from oddnodes.reports.charts.plot import THIRD_WIDTH, Plot
 from oddnodes.reports.rendering import render
 from oddnodes.service import graphs
 from oddnodes.service.context import Service
 from oddnodes.service.resources import Resource
+
+if TYPE_CHECKING:
+    from oddnodes.core.algorithms.statistics import Histogram
 
 # The title, what is measured, and what is counted.
 DISTRIBUTIONS = {
@@ -24,14 +28,14 @@ DISTRIBUTIONS = {
 
 def graph_report(service: Service, graph: Resource) -> str:
     statistics = graphs.statistics(service, graph.id)
-    plots = {name: _histogram(name, statistics["histograms"][name]) for name in DISTRIBUTIONS}
+    plots = {name: _histogram(name, statistics.histograms[name]) for name in DISTRIBUTIONS}
     return render("graph", graph=graph, statistics=statistics, plots=plots)
 
 
-def _histogram(name: str, histogram: Plain) -> Plot:
+def _histogram(name: str, histogram: "Histogram") -> Plot:
     title, measured, counted = DISTRIBUTIONS[name]
-    edges, counts = np.array(histogram["edges"]), histogram["counts"]
-    if histogram["log"]:
+    edges, counts = np.array(histogram.edges), histogram.counts
+    if histogram.log:
         across = axes.logarithmic(measured, edges.tolist())
         up = axes.logarithmic(counted, [1, max(counts)])._replace(start=0.5)
     else:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from oddnodes.core.graph.accounts import feature_names, listed_accounts
 from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.graph.parts import Parts
-from oddnodes.core.types import Plain, Progress
+from oddnodes.core.types import Progress
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.graph.report import UploadRead
 from oddnodes.ingest.mapping import Mapping
@@ -26,6 +26,7 @@ from oddnodes.store.graphs import StoredParts
 from oddnodes.store.resources import Resource
 
 if TYPE_CHECKING:
+    from oddnodes.core.algorithms.statistics import GraphStatistics
     from oddnodes.ingest.upload import UploadRequest
 
 FILE_PARTS = ("edges", "features", "labels")
@@ -132,11 +133,11 @@ def export_edges(call: Call, graph_id: str) -> Download:
 
 
 @use_case(Role.ANALYST)
-def read_statistics(call: Call, graph_id: str) -> Plain:
+def read_statistics(call: Call, graph_id: str) -> "GraphStatistics":
     return statistics(call.service, resources.read(call, "graphs", graph_id, part="statistics").id)
 
 
-def statistics(service: Service, graph_id: str) -> Plain:
+def statistics(service: Service, graph_id: str) -> "GraphStatistics":
     from oddnodes.core.algorithms.statistics import graph_statistics
 
     store, resource = service.store, resources.get_ready(service, "graphs", graph_id)

@@ -148,11 +148,15 @@ def test_a_person_with_a_shops_payers_outranks_the_shops():
         (f"{name}_{at}", name) for name, count in payers.items() for at in range(count)
     )
     is_shop = np.array([name in payers and name != "mule" for name in graph.ids.tolist()], np.int32)
-    segmented = replace(graph, segment=Category("segment", ["person", "shop"], is_shop))
+    segment = Category("segment", ["person", "shop"], is_shop)
+    as_feature = {"feature_names": ["segment"], "categories": {"segment": segment.values}}
+    segmented = replace(graph, segment=segment, features=1.0 * is_shop[:, None], **as_feature)
     for each, first in ((graph, "shop24"), (segmented, "mule")):
         detector, features = fitted("fusion", each)
         scores = features.predict(all_nodes(each))
         assert each.ids[scores.argmax()] == first
+    shares = features.contributions(all_nodes(segmented))
+    assert not shares[:, detector.feature_names.index("feature:segment=shop")].any()
     tables = detector.tabulate(features, [], Tables())
     live, nodes = detector.transform_live(segmented, tables, Overlay(), ["shop24", "mule"])
     assert (

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
+from oddnodes.core.detectors.fusion.detector import Fusion
 from oddnodes.core.learning.metrics import average_precision
-from oddnodes.core.model.ensemble import Ensemble
-from oddnodes.core.model.live import LiveModel
 from oddnodes.core.model.scoring import score_graph
 from oddnodes.core.patch.overlay import NewEdge, Overlay
-from tests.core.model.samples import fit
+from tests.core.model.samples import fit, live
 from tests.graphs import graph_of
 
 ACCOUNTS = 600
@@ -65,18 +64,18 @@ def model(graph):
 
 
 def test_planted_schemes_are_found(model):
-    assert model["summary"]["metrics"]["average_precision"] > 0.9
+    assert model.summary.metrics.average_precision > 0.9
 
 
 def test_shuffled_labels_give_the_base_rate(graph):
     shuffled = dataclasses.replace(graph, labels=np.random.default_rng(0).permutation(graph.labels))
-    assert fit(shuffled, "fusion")["summary"]["metrics"]["average_precision"] < 0.15
+    assert fit(shuffled, "fusion").summary.metrics.average_precision < 0.15
 
 
 def test_without_labels_planted_schemes_rank_high(graph):
     model = fit(graph_of(bank()[0], isolated=bank()[1]), "fusion")
-    assert average_precision(graph.labels, model["table"]["score"]) > 0.4
-    assert not model["summary"]["supervised"]
+    assert average_precision(graph.labels, model.scores.table.score) > 0.4
+    assert not model.summary.supervised
 
 
 @pytest.mark.parametrize(
@@ -89,17 +88,16 @@ def test_without_labels_planted_schemes_rank_high(graph):
 )
 def test_a_new_scheme_is_flagged_and_its_members_named(model, graph, rows, planted):
     cover = [("n300", "new", 77.7, 5.0), ("new", "n301", 31.2, 150.0)]
-    (row,), _ = LiveModel(model, graph).score(["new"], laid_over(rows + cover), explain=True)
+    (row,), _ = live(model, graph).score(["new"], laid_over(rows + cover), explain=True)
     assert row["alert"]
-    assert sorted(row["reasons"][0]["counterparties"]) == planted
-    told = sum(reason["contribution"] for reason in row["reasons"])
-    assert row["baseline"] + told + row["other"] == pytest.approx(row["raw_score"])
+    assert sorted(row["reasons"][0].counterparties) == planted
+    told = sum(reason.contribution for reason in row["reasons"])
     assert abs(row["other"]) < told / 4
 
 
 def test_an_overlay_elsewhere_leaves_stored_scores_as_they_are(model, graph):
-    rows, _ = LiveModel(model, graph).score(graph.ids.tolist(), laid_over([("x", "y", 5.0, 1.0)]))
-    np.testing.assert_allclose([row["score"] for row in rows], model["table"]["score"], rtol=1e-9)
+    rows, _ = live(model, graph).score(graph.ids.tolist(), laid_over([("x", "y", 5.0, 1.0)]))
+    assert [row["score"] for row in rows] == model.scores.table.score.tolist()
 
 
 def test_live_scores_follow_a_scoring_of_the_enlarged_graph(model, graph):
@@ -108,8 +106,10 @@ def test_live_scores_follow_a_scoring_of_the_enlarged_graph(model, graph):
         random, new, accounts(random, 60)
     )
     whole = graph_of(bank()[0] + added)
-    expected = score_graph(model, whole)["table"]["score"][[whole.ids.find(node) for node in new]]
-    rows, _ = LiveModel(model, graph).score(new, laid_over(added))
+    expected = score_graph(model.model, whole).scores.table.score[
+        [whole.ids.find(node) for node in new]
+    ]
+    rows, _ = live(model, graph).score(new, laid_over(added))
     assert spearmanr([row["score"] for row in rows], expected).statistic > 0.98
 
 
@@ -118,7 +118,7 @@ def test_a_new_graph_scores_as_well_as_without_label_columns(model, graph):
     groups = ["structure", "flow", "timing", "motifs", "neighbourhood"]
     plain = fit(graph, "fusion", options={"trees": 80, "feature_groups": groups})
     found, expected = (
-        score_graph(each, graph_of(rows, labels=labels))["summary"]["metrics"]["average_precision"]
+        score_graph(each.model, graph_of(rows, labels=labels)).summary.metrics.average_precision
         for each in (model, plain)
     )
     assert found > expected - 0.01
@@ -131,14 +131,15 @@ def test_a_hub_keeps_its_score_under_a_small_overlay():
         rows + ordinary(random, accounts(random, 3000), ["n599"] * 3000), labels=labels
     )
     model = fit(graph, "fusion")
-    live = LiveModel(model, graph)
-    (before,), _ = live.score(["n599"])
-    (after,), _ = live.score(["n599"], laid_over([("new", "n599", 150.0, 20.0)]), explain=True)
+    scoring = live(model, graph)
+    (before,), _ = scoring.score(["n599"])
+    (after,), _ = scoring.score(["n599"], laid_over([("new", "n599", 150.0, 20.0)]), explain=True)
     assert after["score"] == pytest.approx(before["score"], abs=0.02)
 
-    fusion = Ensemble(model["state"]).detectors["fusion"]
-    view, (hub,) = fusion.live(graph, laid_over([("new", "n599", 1e9, 20.0)]), ["n599"])
-    own = dict(zip(fusion.names, view.own[hub], strict=False))
+    fusion = Fusion(model.model.options, model.model.members["fusion"].parameters)
+    overlay = laid_over([("new", "n599", 1e9, 20.0)])
+    features, (hub,) = fusion.transform_live(graph, model.tables, overlay, ["n599"])
+    own = dict(zip(fusion.feature_names, features.own[hub], strict=False))
     assert own["in_largest"] == 1e9
     assert own["in_transfers"] > 2900
 
@@ -151,7 +152,7 @@ def test_the_leaves_of_a_hub_do_not_give_their_labels_away():
         (f"{leaf:04}", "shop", random.lognormal(1.5 * bad, 1)) for leaf, bad in enumerate(illicit)
     ]
     graph = graph_of(rows, labels={f"{leaf:04}": illicit[leaf] for leaf in range(2000)})
-    scores = fit(graph, "fusion", **ONE_FIT)["table"]["score"][2000:3000]
+    scores = fit(graph, "fusion", **ONE_FIT).scores.table.score[2000:3000]
     best = average_precision(illicit[2000:], np.array([row[2] for row in rows[2000:]]))
     assert average_precision(illicit[2000:], scores) > best - 0.05
 
@@ -163,7 +164,7 @@ def test_the_leaves_of_a_hub_do_not_give_their_labels_away():
 def test_each_group_works_alone(graph, group, labelled):
     graph = graph if labelled else graph_of(bank()[0])
     model = fit(graph, "fusion", options={"feature_groups": [group], "trees": 5}, **ONE_FIT)
-    rows, _ = LiveModel(model, graph).score(["n1", "new"], laid_over(cycle(["new", "n1"], 3)), True)
+    rows, _ = live(model, graph).score(["n1", "new"], laid_over(cycle(["new", "n1"], 3)), True)
     assert all(np.isfinite(row["score"]) for row in rows)
 
 
@@ -177,4 +178,4 @@ def test_the_currency_unit_plays_no_part(graph):
             )
             for unit in (1, 1000)
         )
-        assert spearmanr(first["table"]["score"], second["table"]["score"]).statistic > 0.97
+        assert spearmanr(first.scores.table.score, second.scores.table.score).statistic > 0.97

@@ -2,9 +2,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from oddnodes.core.features.laws import fit_line
-from oddnodes.core.model.live import LiveModel
-from tests.core.model.samples import fit, payments, top
+from oddnodes.core.features.laws import PowerLaw
+from tests.core.model.samples import fit, live, payments, top
 from tests.graphs import graph_of, public_data
 
 
@@ -16,7 +15,7 @@ def enron():
 def test_enron_gives_the_published_figures(enron):
     model = fit(enron, "oddball", preset="classic")
     wanted = {"coefficient": 45.4244334, "exponent": 1.18985321}
-    assert model["summary"]["laws"] == {"density": pytest.approx(wanted, rel=1e-8)}
+    assert vars(model.details.laws["density"]) == pytest.approx(wanted, rel=1e-8)
     first = [5038, 5022, 5069, 33806, 20764, 9137, 36135, 8344, 36150, 36163]
     assert top(model, enron, 10) == list(map(str, first))
 
@@ -24,10 +23,10 @@ def test_enron_gives_the_published_figures(enron):
 def test_enron_with_induced_egonets(enron):
     model = fit(enron, "oddball")
     wanted = {"coefficient": 1.055186, "exponent": 1.492652}
-    assert model["summary"]["laws"] == {"density": pytest.approx(wanted, abs=1e-6)}
+    assert vars(model.details.laws["density"]) == pytest.approx(wanted, abs=1e-6)
     assert top(model, enron, 5) == ["5038", "5022", "5069", "5033", "8344"]
-    plot = model["summary"]["law_plots"]["density"]
-    assert plot["outliers"][0] == {"node": "5038", "x": 1383, "y": 1831}
+    plot = model.details.law_plots["density"]
+    assert vars(plot.outliers[0]) == {"node": "5038", "x": 1383, "y": 1831}
 
 
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
@@ -39,7 +38,7 @@ def test_incident_egonets_equal_networkx(kind):
     counted = y > 0
     fitted = np.exp(np.polyval(np.polyfit(np.log(x[counted]), np.log(y[counted]), 1), np.log(x)))
     wanted = np.maximum(y, fitted) / np.minimum(y.clip(1), fitted) * np.log1p(abs(y - fitted))
-    assert fit(graph, "oddball", preset="classic")["table"]["score"] == pytest.approx(
+    assert fit(graph, "oddball", preset="classic").scores.table.score == pytest.approx(
         wanted * counted
     )
 
@@ -62,23 +61,24 @@ def test_a_planted_pattern_comes_first_and_is_named(pattern):
     ordinary = nx.powerlaw_cluster_graph(400, 3, 0.5, seed=0).edges
     graph = graph_of([(*edge, random.uniform(100, 200)) for edge in ordinary] + planted)
     model = fit(graph, "oddball", options={"law": law})
-    (row,), _ = LiveModel(model, graph).score(top(model, graph), None, True)
+    (row,), _ = live(model, graph).score(top(model, graph), None, True)
     assert (row["node"][0], row["pattern"]) == ("p", pattern)
-    assert any(reason["text"].startswith(pattern) for reason in row["reasons"])
+    assert any(pattern in reason.text for reason in row["reasons"])
 
 
 def test_merged_laws_do_not_depend_on_the_currency_unit():
     rows = payments()[0]
     in_units, in_cents = (
-        fit(graph_of((a, b, amount * rate) for a, b, amount, _ in rows), "oddball")["table"]
+        fit(graph_of((a, b, amount * rate) for a, b, amount, _ in rows), "oddball").scores.table
         for rate in (1, 100)
     )
-    assert in_units["score"] == pytest.approx(in_cents["score"])
-    assert {"laws.density", "laws.weight", "laws.eigenvalue"} < set(in_units["extras"])
+    assert in_units.score == pytest.approx(in_cents.score)
+    assert {"laws.density", "laws.weight", "laws.eigenvalue"} < set(in_units.columns)
 
 
 def test_binned_medians_ignore_outliers_and_zeros():
     x = np.repeat(2.0 ** np.arange(10), 5)
     y = 3 * x**1.5
     y[-1], y[0] = 1e12, 0
-    assert fit_line(x, y, "binned_median") == pytest.approx({"coefficient": 3, "exponent": 1.5})
+    law = PowerLaw.fit(x, y, "binned_median")
+    assert (law.coefficient, law.exponent) == pytest.approx((3, 1.5))

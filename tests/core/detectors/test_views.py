@@ -8,8 +8,7 @@ from sklearn.preprocessing import scale
 
 from benchmarks.classic_loops import as_networkx, classic_scores
 from oddnodes.core.detectors.registry import DETECTORS
-from oddnodes.core.model.live import LiveModel
-from tests.core.model.samples import fit, payments, top
+from tests.core.model.samples import fit, live, payments, top
 from tests.graphs import graph_of, public_data
 
 
@@ -49,16 +48,16 @@ def elliptic():
 def test_classic_equals_the_published_recipe(data, request):
     graph = request.getfixturevalue(data)
     tables = {
-        name: fit(graph, name, preset="classic")["table"] for name in ("gloda", "dnoda", "cna")
+        name: fit(graph, name, preset="classic").scores.table for name in ("gloda", "dnoda", "cna")
     }
     for merge in ("mean", "max"):
         hybrid = fit(graph, "hybrid", preset="classic", options={"aggregate": merge})
-        tables[f"hybrid {merge}"] = hybrid["table"]
-    train = (graph.labels >= 0) & (tables["gloda"]["fold"] < 0)
+        tables[f"hybrid {merge}"] = hybrid.scores.table
+    train = (graph.labels >= 0) & (tables["gloda"].columns["fold"] < 0)
     assert train.sum() == pytest.approx(0.8 * np.sum(graph.labels >= 0), abs=1)
     wanted = classic_scores(as_networkx(graph), graph.features, graph.labels, train)
     for name, table in tables.items():
-        assert table["score"] == pytest.approx(wanted[name], abs=1e-6), name
+        assert table.score == pytest.approx(wanted[name], abs=1e-6), name
 
 
 @pytest.mark.parametrize(
@@ -75,7 +74,7 @@ def test_classic_reaches_the_published_areas(elliptic, detector, options, publis
     fits = (
         fit(elliptic, detector, preset="classic", options=options, seed=seed) for seed in range(20)
     )
-    areas = [model["summary"]["metrics"]["pr_auc"] for model in fits]
+    areas = [model.summary.metrics.pr_auc for model in fits]
     assert np.mean(areas) == pytest.approx(published, abs=0.05)
 
 
@@ -85,18 +84,18 @@ def test_distances_without_labels(scattered):
         name: [np.linalg.norm(x[v] - x[group], axis=1) for v, group in enumerate(members[name])]
         for name in members
     }
-    dnoda = fit(scattered, "dnoda", options={"classifier": "none"})["table"]["score"]
+    dnoda = fit(scattered, "dnoda", options={"classifier": "none"}).scores.table.score
     assert dnoda == pytest.approx([gap.mean() if len(gap) else 0 for gap in gaps["dnoda"]])
     options = {"classifier": "none", "communities": "components"}
-    cna = fit(scattered, "cna", options=options)["table"]["score"]
+    cna = fit(scattered, "cna", options=options).scores.table.score
     assert cna == pytest.approx([np.sqrt(np.mean(gap**2)) for gap in gaps["cna"]])
 
 
 def test_a_hybrid_with_oddball_merges_percentiles(scattered):
     members = ["gloda", "oddball"]
-    shares = [(rankdata(fit(scattered, name)["table"]["raw"]) - 0.5) / 300 for name in members]
+    shares = [(rankdata(fit(scattered, name).scores.raw) - 0.5) / 300 for name in members]
     hybrid = fit(scattered, "hybrid", options={"members": members})
-    assert hybrid["table"]["score"] == pytest.approx(np.mean(shares, axis=0))
+    assert hybrid.scores.table.score == pytest.approx(np.mean(shares, axis=0))
 
 
 @pytest.mark.parametrize("pca", [None, 0.8])
@@ -106,8 +105,8 @@ def test_one_far_point_among_identical_ones_is_first_for_its_own_column(detector
     graph = graph_of(nx.cycle_graph(200).edges, features=features)
     model = fit(graph, detector, options={"pca": pca})
     assert top(model, graph) == ["77"]
-    reason = LiveModel(model, graph).score(["77"], None, True)[0][0]["reasons"][0]
-    assert (reason["text"][:8], reason["value"]) == ("f1 is 90", 90)
+    reason = live(model, graph).score(["77"], None, True)[0][0]["reasons"][0]
+    assert (reason.code.split(":")[1], reason.value) == ("f1", 90)
 
 
 @pytest.fixture(scope="module", params=[nx.star_graph, nx.path_graph])
@@ -117,7 +116,7 @@ def long_graph(request):
 
 @pytest.mark.parametrize("detector", DETECTORS)
 def test_a_large_star_and_a_long_chain(long_graph, detector):
-    scores = fit(long_graph, detector)["table"]["score"]
+    scores = fit(long_graph, detector).scores.table.score
     assert np.isfinite(scores).all()
     if detector in ("gloda", "cna"):
         assert long_graph.ids[scores.argmax()] in ("0", "50000")

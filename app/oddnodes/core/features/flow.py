@@ -4,7 +4,8 @@ import numpy as np
 
 from oddnodes.core.compiled import kernel
 from oddnodes.core.features.columns import Column, Side, blank_records, fields, record_type
-from oddnodes.core.features.ledger import Ledger, finite_end, sort_runs
+from oddnodes.core.features.ledger import Ledger, finite_end
+from oddnodes.core.graph.sorting import NO_KEYS, sort_runs
 from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.types import Array, Floats, Nodes, Offsets
 
@@ -50,7 +51,7 @@ def flow(book: Ledger, side: Side) -> dict[str, Array]:
     values = blank_records(_RECORD, len(book.start) - 1)
     _totals(book.start, book.party, book.size, book.transfers, values)
     order, rising = np.arange(len(book.size)), np.fmin(book.size, np.inf)
-    sort_runs(book.start, rising, order)
+    sort_runs(book.start, rising, NO_KEYS, NO_KEYS, order)
     _sizes(book.start, rising, book.transfers[order], is_round(rising), values)
     return fields(values, side)
 

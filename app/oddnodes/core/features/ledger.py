@@ -127,23 +127,3 @@ def finite_end(rising: Floats, low: int, high: int) -> int:
     while high > low and rising[high - 1] == np.inf:
         high -= 1
     return high
-
-
-@kernel
-def sort_runs(start: Offsets, keys: Floats, order: Offsets) -> None:
-    """Shell sort each run of `keys`, moving `order` along. Most runs are a handful of rows."""
-    for run in range(len(start) - 1):
-        low, high = start[run], start[run + 1]
-        gap = 1
-        while gap * 9 < high - low:
-            gap = gap * 9 // 4 + 2
-        while True:
-            for row in range(low + gap, high):
-                key, carried, hole = keys[row], order[row], row
-                while hole - gap >= low and keys[hole - gap] > key:
-                    keys[hole], order[hole] = keys[hole - gap], order[hole - gap]
-                    hole -= gap
-                keys[hole], order[hole] = key, carried
-            if gap == 1:
-                break
-            gap = max(1, (gap - 1) * 4 // 9)

@@ -7,8 +7,9 @@ import numpy as np
 from oddnodes.core.compiled import kernel
 from oddnodes.core.features.columns import Column, Side, blank_records, fields, record_type
 from oddnodes.core.features.flow import ROUNDING
-from oddnodes.core.features.ledger import Ledger, finite_end, sort_runs
+from oddnodes.core.features.ledger import Ledger, finite_end
 from oddnodes.core.graph.index import Graph
+from oddnodes.core.graph.sorting import NO_KEYS, sort_runs
 from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.types import Array, Floats, Nodes, Offsets
 
@@ -47,7 +48,7 @@ class Timeline(NamedTuple):
 
 def timeline(book: Ledger) -> Timeline:
     order, time = np.arange(len(book.time)), book.time.copy()
-    sort_runs(book.start, time, order)
+    sort_runs(book.start, time, NO_KEYS, NO_KEYS, order)
     return Timeline(book.start, time, np.fmax(book.size[order], 0), book.transfers[order], order)
 
 

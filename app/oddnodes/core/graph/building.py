@@ -6,6 +6,7 @@ from oddnodes.core.compiled import in_chunks, kernel
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import UNLABELLED, Graph, TimeUnit
 from oddnodes.core.graph.netting import net_amounts, pair_keys
+from oddnodes.core.graph.sorting import sort_runs
 from oddnodes.core.graph.transfers import NO_NODE, Transfers
 from oddnodes.core.types import Array, Floats, Nodes, Offsets
 
@@ -76,13 +77,14 @@ def index_transfers(
     in_pair = stable_order(target)
     out_start, in_start = offsets(source, nodes), offsets(target, nodes)
     weight, pair_count = np.empty(len(source)), np.empty(len(source))
-    in_chunks(
-        lambda first, stop: _sort_and_add_rows(
-            first, stop, row_start, amount, time, count, order, weight, pair_count
-        ),
-        len(source),
-        smallest=100_000,
-    )
+    keys = (time, amount, count) if len(time) else (amount, count, NOTHING)
+
+    def sort_and_add(first: int, stop: int) -> None:
+        bounds = row_start[first : stop + 1]
+        sort_runs(bounds, *keys, order)
+        _add_rows(bounds, amount, count, weight[first:stop], pair_count[first:stop])
+
+    in_chunks(sort_and_add, len(source), smallest=100_000)
     return Graph(
         ids=ids,
         directed=directed,
@@ -153,43 +155,11 @@ def _gather(values: Array, places: Nodes) -> Array:
 
 
 @kernel
-def _sort_and_add_rows(
-    first: int,
-    stop: int,
-    row_start: Offsets,
-    amount: Floats,
-    time: Floats,
-    row_count: Floats,
-    row_transfer: Nodes,
-    weight: Floats,
-    transfers: Floats,
+def _add_rows(
+    row_start: Offsets, amount: Floats, row_count: Floats, weight: Floats, transfers: Floats
 ) -> None:
-    for pair in range(first, stop):
-        low, high = row_start[pair], row_start[pair + 1]
-        # Shell sort: in place on four columns, and quick on the usual handful of rows.
-        gap = 1
-        while gap < (high - low) // 3:
-            gap = 3 * gap + 1
-        while gap:
-            for row in range(low + gap, high):
-                while row - gap >= low and _precedes(row, row - gap, amount, time, row_count):
-                    for column in (amount, time, row_count):
-                        if len(column):
-                            column[row], column[row - gap] = column[row - gap], column[row]
-                    moved = row_transfer[row]
-                    row_transfer[row], row_transfer[row - gap] = row_transfer[row - gap], moved
-                    row -= gap
-            gap //= 3
+    for pair in range(len(weight)):
         weight[pair] = transfers[pair] = 0.0
-        for row in range(low, high):
+        for row in range(row_start[pair], row_start[pair + 1]):
             weight[pair] += amount[row]
             transfers[pair] += row_count[row] if len(row_count) else 1.0
-
-
-@kernel
-def _precedes(row: int, other: int, amount: Floats, time: Floats, row_count: Floats) -> bool:
-    if len(time) and time[row] != time[other] and np.isnan(time[row]) + np.isnan(time[other]) < 2:
-        return time[row] < time[other] or np.isnan(time[other])
-    if amount[row] != amount[other]:
-        return amount[row] < amount[other]
-    return len(row_count) > 0 and row_count[row] < row_count[other]

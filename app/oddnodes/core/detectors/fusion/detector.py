@@ -66,6 +66,11 @@ class Fusion(Detector):
             values |= compared
         names = [column.name for column in parameters.uploaded.columns]
         uploaded = dict(zip(names, parameters.uploaded.transform(graph).T, strict=True))
+        if peers and graph.segment:  # it says whom to compare with, and is nothing odd itself
+            flag = f"feature:{graph.segment.name}="
+            uploaded = {
+                name: uploaded[name] for name in uploaded if not f"{name}=".startswith(flag)
+            }
         detector = cls(
             options, replace(parameters, peers=peers, rarity=Rarity.fit(values, uploaded))
         )
