@@ -7,6 +7,7 @@ from oddnodes.core.graph.adjacency import neighbours
 from oddnodes.core.graph.building import build_graph
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.transfers import NO_NODE
+from oddnodes.store.plain import to_plain
 from tests.graphs import graph_of
 
 ends = st.integers(0, 5)
@@ -31,7 +32,10 @@ def test_an_undirected_graph_holds_each_pair_once():
 @given(rows, st.randoms())
 def test_row_order_changes_nothing(transfers, random):
     shuffled = random.sample(transfers, len(transfers))
-    np.testing.assert_equal(graph_of(transfers).to_plain(), graph_of(shuffled).to_plain())
+    first, second = (to_plain(graph_of(each)) for each in (transfers, shuffled))
+    for in_order_of_arrival in ("transfers", "row_transfer"):
+        del first[in_order_of_arrival], second[in_order_of_arrival]
+    np.testing.assert_equal(first, second)
 
 
 @given(rows)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from oddnodes.store.plain import to_plain
 from tests.ingest.files import feature, labels_of, pairs, read, refusal
 
 HEADER = "from,to,amount,time\n"
@@ -12,7 +13,7 @@ LABELS = "id,label\nb,1\nd,0\n"
 @pytest.fixture
 def base():
     graph, _ = read(EDGES, FEATURES, LABELS, node_time="since")
-    for value in graph.to_plain().values():
+    for value in [*vars(graph).values(), *vars(graph.transfers).values()]:
         if isinstance(value, np.ndarray) and value.size:
             value.flags.writeable = False
     return graph
@@ -21,8 +22,8 @@ def base():
 def test_added_edges_give_the_graph_of_the_joined_files(base):
     day = "a,b,1,3\nb,d,7,0\nc,e,1,\n"
     whole, _ = read(EDGES + day, FEATURES, LABELS, node_time="since")
-    np.testing.assert_equal(read(HEADER + day, base=base)[0].to_plain(), whole.to_plain())
-    np.testing.assert_equal(read(base=base)[0].to_plain(), base.to_plain())
+    np.testing.assert_equal(to_plain(read(HEADER + day, base=base)[0]), to_plain(whole))
+    np.testing.assert_equal(to_plain(read(base=base)[0]), to_plain(base))
 
 
 def test_new_features_replace_old_ones_by_name(base):

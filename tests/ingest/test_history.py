@@ -17,6 +17,7 @@ from oddnodes.ingest.source import Source
 from oddnodes.ingest.upload import Upload, UploadRequest, read_addition, read_parts
 from oddnodes.settings import Limits
 from oddnodes.store.plain import to_plain
+from tests.graphs import graph_of
 from tests.ingest.files import feature, labels_of, pairs
 
 HEADER = "transfer_id,from,to,amount,time,type\n"
@@ -199,6 +200,12 @@ def test_all_spellings_are_the_account_that_was_stored_first():
     graph = add(base, edges=f"from,to\nx y,{LOWER}").graph()
     assert pairs(graph) == {("x\xa0y", MIXED): (2, 2), (MIXED, "x\xa0y"): (1, 1)}
     assert labels_of(graph)[MIXED] == 1
+
+
+def test_spellings_that_format_1_kept_apart_stay_apart():
+    base = Parts.of(graph_of([(LOWER, MIXED)]))
+    graph = add(base, edges=f"from,to\n{MIXED},{LOWER}\n{LOWER.upper()},x").graph()
+    assert set(pairs(graph)) == {(LOWER, MIXED), (MIXED, LOWER), (LOWER, "x")}
 
 
 def test_rows_by_name_give_the_graph_of_their_files(tmp_path):

@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from tests.servers import Server, run_command
+from tests.store.recorded import assert_holds, recorded_calls
 
 FIXTURE = Path(__file__).with_name("format_1")
 
@@ -19,27 +22,8 @@ def restored(tmp_path_factory):
         yield server
 
 
-def assert_holds(answer, recorded, place):
-    """A later release may add fields, and another processor may round differently."""
-    if isinstance(recorded, dict):
-        for name, value in recorded.items():
-            assert_holds(answer[name], value, f"{place}.{name}")
-    elif isinstance(recorded, list):
-        for index, pair in enumerate(zip(answer, recorded, strict=True)):
-            assert_holds(*pair, f"{place}[{index}]")
-    elif isinstance(recorded, float):
-        assert answer == pytest.approx(recorded, rel=1e-5, abs=1e-7), place
-    elif not place.endswith(".text"):  # a reason's sentence may be reworded
-        assert answer == recorded, place
-
-
-def recorded_calls(method):
-    calls = map(json.loads, (FIXTURE / "calls.jsonl").read_text().splitlines())
-    return [call for call in calls if call["method"] == method]
-
-
 def test_live_scores_stay_close_and_have_reasons(restored):
-    for call in recorded_calls("POST"):
+    for call in recorded_calls(FIXTURE, "POST"):
         rows = restored.http.post(call["path"], json=call["body"]).json()["scores"]
         for row, recorded in zip(rows, call["answer"]["scores"], strict=True):
             assert row["score"] == pytest.approx(recorded["score"], abs=0.02), call["path"]
@@ -58,7 +42,7 @@ def test_a_stored_scoring_now_gives_reasons_and_live_scores(restored):
 
 
 def test_every_recorded_call_gets_the_same_answer(restored):
-    for call in recorded_calls("GET"):
+    for call in recorded_calls(FIXTURE, "GET"):
         response = restored.http.request(call["method"], call["path"], json=call["body"])
         answer = response.text if isinstance(call["answer"], str) else response.json()
         assert_holds(answer, call["answer"], call["path"])
@@ -82,3 +66,32 @@ def test_a_stored_model_scores_its_graph_as_it_did(restored):
 def test_keys_and_the_audit_trail_are_kept(restored):
     assert "monitor\tscore" in run_command(restored.folder, "keys", "list").stdout
     assert restored.get("/v1/audit", action="create")["total"] >= 10
+
+
+def test_a_graph_gives_its_transfers_and_serves_as_a_base(restored):
+    base = restored.get("/v1/graphs/g_0fc1e310e5b24c94f078")
+    old = restored.get(f"/v1/graphs/{base['id']}/transfers", limit=1000)["transfers"]
+    assert sum(each["weight"] for each in old) == pytest.approx(base["total_weight"])
+    assert len({each["id"] for each in old}) == base["transactions"]
+
+    day = restored.upload("source,target,amount,time\nnew,firm-002,5,2026-01-01", base=base["id"])
+    *earlier, last = restored.get(f"/v1/graphs/{day['id']}/transfers", limit=1000)["transfers"]
+    assert (earlier, last["id"]) == (old, "row-701")
+    assert (day["nodes"], day["edges"]) == (base["nodes"] + 1, base["edges"] + 1)
+    assert (day["positives"], day["feature_names"]) == (base["positives"], base["feature_names"])
+
+
+def test_a_graph_hands_down_the_fields_of_its_upload(restored):
+    base, mapping = "g_948b2f6316b9d8577d28", {"rates": {"JPY": 0.0067}, "date_order": "dmy"}
+    request = json.dumps({"base": None, "files": {"edges": "edges"}, "mapping": mapping})
+    with closing(sqlite3.connect(restored.folder / "data/oddnodes.db")) as database, database:
+        database.execute("UPDATE resources SET request = ? WHERE id = ?", (request, base))
+    day = restored.upload("from,to,amount,currency,date\nnew,x,15000,JPY,01/02/2026", base=base)
+    (added,) = restored.get(f"/v1/graphs/{day['id']}/transfers", node="new")["transfers"]
+    assert (added["weight"], added["time"]) == (pytest.approx(100.5), "2026-02-01T00:00:00Z")
+
+
+def test_no_stored_file_is_rewritten_so_no_kill_can_spoil_one(restored):
+    for original in FIXTURE.rglob("*.joblib"):
+        opened = restored.folder / original.relative_to(FIXTURE)
+        assert opened.read_bytes() == original.read_bytes()

@@ -1,18 +1,24 @@
 import mmap
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from oddnodes.core.graph.parts import Parts
 from oddnodes.errors import StorageError
 from oddnodes.service.context import Service
 from oddnodes.settings import Settings
 from oddnodes.store import schema
 from oddnodes.store.cache import Cache
+from oddnodes.store.graphs import StoredParts
+from oddnodes.store.plain import to_plain
 from oddnodes.store.resources import Resource
 from oddnodes.store.tables import metadata
+from tests.graphs import graph_of
 
 
 @pytest.fixture
@@ -41,6 +47,23 @@ def test_a_large_file_comes_back_mapped_as_plain_arrays(store):
     values = loaded["parts"][0]["values"]
     assert type(values) is np.ndarray and isinstance(values.base, mmap.mmap)
     assert values.flags.aligned and values.flags.writeable
+
+
+def test_a_mapped_file_holds_one_descriptor(store):
+    resource = Resource("m_1", "models", "test", {})
+    resource.files["state"] = store.files.write(resource, list(np.ones((50, 100_000))))
+    loaded = store.files.read(resource, "state")
+    path = str(store.files.path(resource, "state"))
+    assert [file.path for file in psutil.Process().open_files()].count(path) == 1
+    assert sum(map(np.sum, loaded)) == 5_000_000
+
+
+def test_a_damaged_index_is_built_again_from_the_parts(store):
+    graph, resource = graph_of([("b", "a", 2), ("a", "b", 5)]), Resource("g_1", "graphs", "", {})
+    parts = replace(Parts.of(graph), index=lambda: graph)
+    resource.files.update(store.graphs.write(resource, parts, StoredParts.none()))
+    store.files.path(resource, "index/0").write_bytes(b"torn")
+    np.testing.assert_equal(to_plain(store.graphs.load(resource)), to_plain(graph))
 
 
 def test_the_cache_drops_the_least_recently_used_and_the_deleted(tmp_path):

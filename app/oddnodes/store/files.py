@@ -47,9 +47,10 @@ class Files:
             with partial.open("wb") as file, ThreadPoolExecutor(1) as background:
                 dump(file)
                 file.flush()
-                synced = background.submit(os.fsync, file.fileno())
-                digest = sha256(partial)
-                synced.result()
+                hashed = background.submit(sha256, partial)
+                if not part.startswith("index/"):  # which can be built again, and is large
+                    os.fsync(file.fileno())
+                digest = hashed.result()
             path = self._path(resource, part, digest)
             if _is_shared(part):
                 # Claimed first, so that deleting another graph with this part cannot take it.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count, takewhile
@@ -16,6 +17,7 @@ from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.labels import LabelLog
 from oddnodes.core.graph.parts import Header, Parts, TransferPart
 from oddnodes.core.graph.transfers import Transfers
+from oddnodes.errors import StorageError
 from oddnodes.store.cache import Cache
 from oddnodes.store.files import Files
 from oddnodes.store.format_1_graphs import graph_of_format_1
@@ -46,7 +48,7 @@ class Graphs:
         self._files, self._cache = files, cache
 
     def load(self, resource: Resource) -> Graph:
-        """Shared by all callers. Where the index is not stored, it is built."""
+        """Shared by all callers. An index that is not stored, or not whole, is built."""
         return self._cache.get(
             tuple(resource.files.values()),
             self.paths(resource),
@@ -99,9 +101,10 @@ class Graphs:
         if is_format_1(resource):
             return graph_of_format_1(self._files.read(resource, HEADER), resource)
         parts = self.parts(resource).parts
-        if parts.index and not self._files.path(resource, _INDEX).exists():
-            parts = replace(parts, index=None)
-        return parts.graph()
+        if parts.index:
+            with suppress(StorageError):
+                return parts.graph()
+        return replace(parts, index=None).graph()
 
     def _write(self, resource: Resource, name: str, part: Any) -> str:
         if isinstance(part, TransferPart):
@@ -114,7 +117,7 @@ class Graphs:
 
             from oddnodes.core.graph.tables import from_table
 
-            with parquet.ParquetFile(self._files.verified(resource, name)) as file:
+            with parquet.ParquetFile(self._files.verified(resource, name), memory_map=True) as file:
                 return from_table(file.read())
 
         def scan() -> "pl.LazyFrame":

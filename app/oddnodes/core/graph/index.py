@@ -1,6 +1,6 @@
 """The immutable graph that every algorithm reads. `building.build_graph` makes one."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +9,7 @@ from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.labels import UNLABELLED as UNLABELLED
 from oddnodes.core.graph.labels import LabelLog
 from oddnodes.core.graph.transfers import Category, Transfers
-from oddnodes.core.types import Array, Floats, Nodes, Offsets, Plain
+from oddnodes.core.types import Array, Floats, Nodes, Offsets
 
 # "seconds" count from 1970 in UTC; "steps" are the file's own numbers, such as years.
 TimeUnit = Literal["seconds", "steps"]
@@ -122,8 +122,3 @@ class Graph:
         differs = self.labels != log.values(nodes, self.unlisted_licit)
         differs |= np.isnan(log.times(nodes)) & ~np.isnan(present.time)
         return LabelLog.joined([log, present.select(differs)])
-
-    def to_plain(self) -> Plain:
-        parts = {part.name: getattr(self, part.name) for part in fields(self) if part.init}
-        del parts["transfers"], parts["row_transfer"], parts["one_ended"], parts["label_log"]
-        return parts | {"ids": {"text": self.ids.text, "start": self.ids.start}}

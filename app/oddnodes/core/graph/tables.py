@@ -43,13 +43,15 @@ def to_table(transfers: Transfers) -> pa.Table:
 
 def from_table(table: pa.Table) -> Transfers:
     def column(name: str, kind: type) -> Array:
-        return _writable(table[name]) if name in table.column_names else np.empty(0, kind)
+        return (
+            _writable(table[name].chunks, kind) if name in table.column_names else np.empty(0, kind)
+        )
 
     attributes = []
     for name in table.column_names:
         if name.startswith(ATTRIBUTE):
             coded = table[name].unify_dictionaries().combine_chunks()
-            codes = _writable(coded.indices.fill_null(NO_VALUE))
+            codes = _writable([coded.indices.fill_null(NO_VALUE)], np.int32)
             values = coded.dictionary.to_pylist()
             attributes.append(Category(name.removeprefix(ATTRIBUTE), values, codes))
     ids = _ids(table["id"].combine_chunks()) if "id" in table.column_names else TransferIds()
@@ -106,6 +108,6 @@ def _ids(texts: pa.Array) -> TransferIds:
     return TransferIds(np.frombuffer(text, np.uint8)[start[0] : start[-1]], start - start[0])
 
 
-def _writable(column: pa.Array | pa.ChunkedArray) -> Array:
-    """A read-only array would have every kernel compiled a second time."""
-    return np.require(np.asarray(column), requirements="W")
+def _writable(chunks: list[pa.Array], kind: type) -> Array:
+    """A copy, since a read-only array would have every kernel compiled a second time."""
+    return np.concatenate([np.empty(0, kind), *map(np.asarray, chunks)])
