@@ -10,7 +10,7 @@ from tests.core.reasons.oracle import Row
 @pytest.fixture(scope="module")
 def model(server):
     upload = {part: file for part, file in bank.upload().items() if part != "labels"}
-    return server.fit(server.upload(**upload))
+    return server.fit(server.upload(**upload), alert_rate=0.2)
 
 
 def test_stored_and_live_reasons_are_those_of_the_files(server, model):

@@ -48,10 +48,11 @@ ON_FILE = {
         "age": None if number == 7 else 18.5 + number * 7 % 31,
         "opened": START - number * 11 % 17 * 40 * DAY,
         "country": None if number == 8 else "FR" if number % 4 == 1 else "DE",
+        "segment": "firm" if number > 23 else "retail",
     }
     for number, name in enumerate(ACCOUNTS)
 }
-SEGMENTS = {name: "firm" if number > 23 else "retail" for number, name in enumerate(ACCOUNTS)}
+SEGMENTS = {name: features["segment"] for name, features in ON_FILE.items()}
 
 _NEW = [(4, None, 4000), (7, None, 3000), (None, 10, 3900), (10, 4, 3800), (0, 1, 9e5), (3, 0, 500)]
 CALL = Overlay(
@@ -64,14 +65,16 @@ CALL = Overlay(
 )
 
 
-def oracle(rows=ROWS, call=None, directed=True):
-    stored = Oracle(rows, LABELS, ON_FILE, WINDOW, directed)
+def oracle(rows=ROWS, call=None, directed=True, without=()):
+    labels = {} if "labels" in without else LABELS
+    on_file = {} if "features" in without else ON_FILE
+    stored = Oracle(rows, labels, on_file, WINDOW, directed)
     stored.segment = SEGMENTS
     if not call:
         return stored
     added = [Row(f"edges[{place}]", *edge) for place, edge in enumerate(call.edges)]
     changed = {name: ON_FILE.get(name, {}) | given for name, given in call.features.items()}
-    live = Oracle(rows + added, LABELS, ON_FILE | changed, WINDOW, directed)
+    live = Oracle(rows + added, labels, on_file | changed, WINDOW, directed)
     live.stored = stored
     return live
 
@@ -82,7 +85,7 @@ def edges_file(rows=ROWS):
 
 
 def upload():
-    features = pd.DataFrame.from_dict(ON_FILE, orient="index").assign(segment=SEGMENTS)
+    features = pd.DataFrame.from_dict(ON_FILE, orient="index")
     features["opened"] = pd.to_datetime(features["opened"], unit="s")
     return {
         "negatives": "absolute",

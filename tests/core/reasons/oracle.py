@@ -67,13 +67,13 @@ def last_best(choices, key):
 
 
 class Oracle:
-    def __init__(self, rows, labels, features, window, directed=True, accounts=()):
+    def __init__(self, rows, labels, features, window, directed=True):
         self.rows = [row._replace(amount=abs(row.amount)) for row in rows]
         self.rows = [row for row in self.rows if row.source != row.target]
         self.labels, self.features, self.window, self.directed = labels, features, window, directed
         self.paid = nx.DiGraph([row[1:3] for row in self.rows if row.source and row.target])
         ends = {end for row in rows for end in row[1:3] if end}
-        self.paid.add_nodes_from({*ends, *labels, *features, *accounts})
+        self.paid.add_nodes_from({*ends, *labels, *features})
         self.linked = self.paid.to_undirected()
         self.nodes = sorted(self.paid)
         self.fact, self.flow = cache(self._fact), cache(self._flow)

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import pytest
 
 from oddnodes.core.model.ensemble import Ensemble
+from oddnodes.core.patch.overlay import Overlay
 from oddnodes.core.reasons.catalogue import measures_of
 from tests.core.model.samples import fit, live
 from tests.core.reasons import bank
@@ -35,16 +36,18 @@ def test_every_column_has_a_check_and_every_reason_passes_it(detector, recipe, w
     assert all(measures_of(codes, graph))
 
     scoring, communities = live(fitted, graph), fitted.tables.communities
-    new_edges = bank.CALL if "features" not in without else type(bank.CALL)(bank.CALL.edges)
+    new_edges = bank.CALL if "features" not in without else Overlay(bank.CALL.edges)
     for call, nodes in ((None, bank.ACCOUNTS[:14]), (new_edges, ["acct-01", "acct-04", "acct-10"])):
-        oracle = bank.oracle(call=call, directed=directed)
+        oracle = bank.oracle(call=call, directed=directed, without=without)
         oracle.incident = "preset" in recipe
         if communities:
-            oracle.usual.community = dict(zip(bank.ACCOUNTS, communities.community, strict=True))
+            oracle.usual.community = dict(
+                zip(graph.ids.tolist(), communities.community, strict=True)
+            )
         rows = scoring.score(nodes, call, explain=True).rows
         assert sum(len(row["reasons"]) for row in rows) >= len(rows)
         for row in rows:
             for reason in row["reasons"]:
                 check(oracle, row["node"], asdict(reason))
     for code in {own_code(code)[0] for code in codes}:
-        oracle.fact(code, "acct-29")  # fails for a code that it does not know
+        oracle.fact(code, "acct-28")  # fails for a code that it does not know
