@@ -1,5 +1,18 @@
 """Errors that a caller can act on. The message names the cause and the way out."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Question:
+    """An upload field that must be set before the files can be read."""
+
+    field: str
+    problem: str
+    values: list[str]  # the likeliest first
+    assumed: str | None = None  # the value taken in order to look for further questions
+
 
 class OddnodesError(Exception):
     """Base of every error whose message is meant for the caller."""
@@ -7,6 +20,10 @@ class OddnodesError(Exception):
 
 class InvalidInputError(OddnodesError):
     """A file or a request cannot be used as it is."""
+
+    def __init__(self, message: str, questions: Sequence[Question] = ()) -> None:
+        super().__init__(message)
+        self.questions = list(questions)
 
 
 class LimitError(OddnodesError):

@@ -11,6 +11,7 @@ class Format:
 
     format: str
     compressed: bool = False
+    parts: int = 1
     encoding: str | None = None
     separator: str | None = None
     lines_above_data: int | None = None
@@ -33,7 +34,11 @@ class FileRead(Format):
 @dataclass(frozen=True, kw_only=True)
 class EdgesRead(FileRead):
     attributes: list[str] = field(default_factory=list)
+    direction: str | None = None
     one_ended_rows: int = 0
+    failed_rows: int = 0
+    filtered_rows: int = 0
+    mirrored_rows: int = 0
     blank_amounts: int = 0
     negative_amounts: int = 0
     negative_pairs: int = 0

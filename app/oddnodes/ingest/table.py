@@ -1,6 +1,7 @@
 """A file of any format as blocks of rows, so that memory does not grow with its text."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,12 +10,13 @@ import polars as pl
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.columns.names import key
 from oddnodes.ingest.report import FileRead, Format
-from oddnodes.ingest.source import Source, listed, quoted
+from oddnodes.ingest.source import Choice, Source, listed, quoted
 
 # A block has the file's columns in order, named by `column_names`, and then LINE.
 LINE = "line"
 Blocks = Iterator[pl.DataFrame]
 BLOCK_CELLS = 4_000_000
+LINES_PER_PART = 2**40  # in a table of several parts, LINE also tells the part
 MOST_ID_PARTS = 10
 PADDING = " \t\r\n\0\x1a\x85\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
@@ -35,6 +37,8 @@ def as_text(cells: pl.Series) -> pl.Series:
     """Typed cells as a CSV would show them. Whole floats are integers that once met a blank."""
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if isinstance(cells.dtype, pl.Decimal) and cells.dtype.scale:
+        return cells.cast(pl.String).str.strip_chars_end("0").str.strip_suffix(".")
     return cells.cast(pl.String)
 
 
@@ -50,6 +54,10 @@ class Table:
     point_is_decimal: bool = True  # False where 1.234 may well be a thousand and more
     directed: bool | None = None  # graph formats say so themselves,
     nodes: pl.Series | None = None  # and may list nodes that have no edge
+    encoding_is_stated: bool = False
+    unusable: dict[int, InvalidInputError] = field(default_factory=dict)  # by column
+    part_places: list[tuple[Source, str]] = field(default_factory=list)
+    twin_files: tuple[str, str] | None = None  # the names of two parts with the same bytes
     tally: dict[str, int] = field(default_factory=dict)
 
     def blocks(self) -> Blocks:
@@ -76,6 +84,36 @@ class Table:
     def sample(self) -> pl.DataFrame:
         schema = dict.fromkeys(column_names(len(self.columns)), pl.String) | {LINE: pl.Int64}
         return next(self.blocks(), pl.DataFrame(schema=schema)).head(2000)
+
+    def change_blocks(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
+        read_blocks = self.read_blocks
+        self.read_blocks = lambda: map(change, read_blocks())
+        vars(self).pop("sample", None)
+
+    def distinct(self, column: int, most: int) -> list[str]:
+        """The column's values in all rows, the commonest first, with "" for a blank."""
+        counts: Counter[str] = Counter()
+        for block in self.blocks():
+            values = as_text(block.to_series(column)).fill_null("").alias("value").value_counts()
+            counts.update(dict(values.sort("value").iter_rows()))
+            if len(counts) > most:
+                break
+        return [value for value, _ in counts.most_common(most)]
+
+    def require(self, columns: Iterable[int]) -> None:
+        """Refuse a column that could not be read. While it is unused, that does no harm."""
+        for column in columns:
+            if column in self.unusable:
+                raise self.unusable[column]
+
+    def option(self, *columns: int) -> str:
+        """What to set a field to in order to name these columns."""
+        return "+".join(
+            self.columns[column]
+            if self.columns[column] and self._matches(self.columns[column]) == [column]
+            else str(column + 1)
+            for column in columns
+        )
 
     def label(self, column: int) -> str:
         """The column's name, or its position where it has none."""
@@ -104,32 +142,48 @@ class Table:
                 matches = [min(matches + twins, key=lambda twin: abs(twin - found[-1] - 0.1))]
             if len(matches) != 1:
                 problem = "several columns have that name" if matches else "there is no such column"
-                raise self.choice_error(f"`{option}` is {quoted(part)}, but {problem}", option)
+                likely = map(self.option, matches) if part == wanted else ()
+                problem = f"`{option}` is {quoted(part)}, but {problem}"
+                raise self.choice_error(problem, option, list(likely))
             found += matches
         if len(found) > most:
             raise self.choice_error(f"`{option}` joins too many columns", option)
         return found
 
-    def choice_error(self, problem: str, option: str) -> InvalidInputError:
-        columns = listed(self.labels(self.others([])))
+    def choice_error(
+        self, problem: str, option: str, likely: Sequence[str] = ()
+    ) -> InvalidInputError:
+        columns = self.others([])
         return self.source.error(
-            f"{problem}. Set `{option}` to a column's name or position. The columns are {columns}."
+            f"{problem}. Set `{option}` to a column's name or position. The columns are "
+            f"{listed(self.labels(columns))}.",
+            choice=Choice(option, likely or list(map(self.option, columns[:50])), bool(likely)),
         )
 
-    def error_at(self, line: int, problem: str) -> InvalidInputError:
-        return self.source.error(problem, f"{self.place} {line}")
+    def error_at(self, line: int, problem: str, choice: Choice | None = None) -> InvalidInputError:
+        part, line = divmod(int(line), LINES_PER_PART)
+        source, place = self.part_places[part] if self.part_places else (self.source, self.place)
+        return source.error(problem, f"{place} {line}", choice)
 
-    def refuse(self, block: pl.DataFrame, column: int, wrong: pl.Series, problem: str) -> None:
+    def refuse(
+        self,
+        block: pl.DataFrame,
+        column: int,
+        wrong: pl.Series,
+        problem: str,
+        choice: Choice | None = None,
+    ) -> None:
         """Raise for the first cell of the column that is wrong, if any is."""
         if wrong.any():
             row = wrong.arg_true()[0]
             cell = as_text(block.to_series(column).slice(row, 1))[0]
             value = "the blank" if cell is None else quoted(cell)
             raise self.error_at(
-                block[LINE][row], f"{value} in {quoted(self.label(column))} {problem}"
+                block[LINE][row], f"{value} in {quoted(self.label(column))} {problem}", choice
             )
 
     def describe(self, used: dict[str, list[int]], ignored: list[int]) -> FileRead:
+        self.require(self.others([*ignored]))
         return FileRead(
             **vars(self.about),
             file=self.source.name,

@@ -7,13 +7,15 @@ from statistics import mode
 from typing import NamedTuple
 
 from oddnodes.ingest.columns import names
-from oddnodes.ingest.columns.names import key
-from oddnodes.ingest.source import Source, listed
+from oddnodes.ingest.columns.names import key, plain_key
+from oddnodes.ingest.mapping import COLUMN_FIELDS, Mapping
+from oddnodes.ingest.source import Choice, Role, Source, listed
 
 TOP_ROWS = 200
 LONGEST_PREAMBLE = 30
 # Numbers, amounts and dates: what no column is called.
 _VALUE = re.compile(r"[^\w]*\d[\d\W]*([eE][+-]?\d+|[T ]\d\d:.*)?|.*\b\d{4}\b.*\d.*|.*\d.* \d{4}")
+_NUMBER = re.compile(r"[\d\W]*\d[\d\W]*")
 
 
 class Row(NamedTuple):
@@ -40,9 +42,31 @@ class Hints:
     sheet: str | None
     column_keys: frozenset[str]  # names that a header is likely to hold
     is_node: Callable[[str], bool]  # whether an earlier file has this id
+    header_in_doubt: bool | None = None  # what to take where the file does not show it
+    encoding: str | None = None
+    directed: bool | None = None
+
+    def knows(self, cell: str) -> bool:
+        return key(cell) in self.column_keys or ("(" in cell and plain_key(cell) in self.column_keys)
 
     def recognised(self, row: Row) -> int:
-        return len(self.column_keys.intersection(map(key, row.cells)))
+        return len({key(cell) for cell in row.cells if self.knows(cell)})
+
+
+def hints_for(role: Role, mapping: Mapping, is_node: Callable[[str], bool]) -> Hints:
+    mapped = (getattr(mapping, field) or "" for field in COLUMN_FIELDS[role])
+    keys = {key(part) for wanted in mapped for part in (wanted, *re.split("[+,]", wanted))}
+    keys -= {"", "none", "sign", *filter(str.isdecimal, keys)}
+    header, is_inherited = getattr(mapping, f"{role}_header"), mapping.is_inherited(f"{role}_header")
+    return Hints(
+        header=None if is_inherited else header,
+        sheet=getattr(mapping, f"{role}_sheet"),
+        column_keys=names.HEADER_KEYS[role] | keys,
+        is_node=is_node,
+        header_in_doubt=header,
+        encoding=mapping.encoding,
+        directed=mapping.directed,
+    )
 
 
 def find_layout(source: Source, rows: list[Row], hints: Hints) -> Layout:
@@ -84,18 +108,20 @@ def _find_header(source: Source, rows: list[Row], hints: Hints) -> int | None:
     place = next(full, 0)
     row, below = rows[place], rows[place + 1 :]
     verdict = hints.header or _is_header(source, row, below, hints)
+    verdict = hints.header_in_doubt if verdict is None else verdict
     if verdict is None:
         raise source.error(
             f"{listed(row.cells)} could be column names or data. "
             f"Set `{source.role}_header` to true or false.",
             f"line {row.line}",
+            Choice(f"{source.role}_header", ["true", "false"]),
         )
     return place if verdict else None
 
 
 def _edge_header_score(row: Row, rows: list[Row], hints: Hints) -> float:
     """About how many known names the row holds, if it can be the header at all."""
-    known = [column for column, cell in enumerate(row.cells) if key(cell) in hints.column_keys]
+    known = [column for column, cell in enumerate(row.cells) if hints.knows(cell)]
     if len(known) < 2:
         return 0
     # Beside node3 and node4, node1 and node2 are ids.
@@ -121,13 +147,17 @@ def _node_header_score(row: Row, width: int, is_first: bool, hints: Hints) -> fl
 def _is_header(source: Source, row: Row, below: list[Row], hints: Hints) -> bool | None:
     if not row.cells[0] and row.cells[1:] == [str(n) for n in range(len(row.cells) - 1)]:
         return source.role != "edges" or None
-    if _values(row):
-        return False
     pairs = [
         (cell, [other.cells[column] for other in below if column < len(other.cells)])
         for column, cell in enumerate(row.cells)
         if cell and cell.lower() not in names.MISSING
     ]
+    if _values(row):
+        # A name may hold a price or a date, but no row of data has two words above numbers.
+        words = [(cell, column) for cell, column in pairs if not re.search(r"\d", cell)]
+        return sum(_heads(cell, column) for cell, column in words) >= 2 and not any(
+            _NUMBER.fullmatch(cell) for cell in row.cells
+        )
     id_cells = {cell for other in below for cell in other.cells}
     if id_cells.intersection(cell for cell, _ in pairs) or hints.is_node(row.cells[0]):
         return False

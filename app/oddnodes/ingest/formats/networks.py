@@ -5,37 +5,52 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import polars as pl
 
-from oddnodes.ingest.formats.safe_xml import scan_xml
+from oddnodes.ingest.formats.safe_xml import local_name, reading_xml
 from oddnodes.ingest.report import Format
 from oddnodes.ingest.source import Source, quoted
 from oddnodes.ingest.table import LINE, Table, column_names, trimmed
+
+_GRAPHML = "{http://graphml.graphdrawing.org/xmlns}"
+# GML wants a point in every real number, and NetworkX reads 2e-05 as 2 and a key `e`.
+_TEXT_OR_BARE_EXPONENT = re.compile(r'"[^"]*"|(?<![\w.])([0-9]+)([eE][+-]?[0-9]+)\b')
 
 
 def open_graphml(source: Source, path: Path) -> Table:
     import networkx  # slow to import, and seldom needed
 
-    edges = 0
-
-    def count_edges(name: str, attributes: dict[str, str]) -> None:
-        nonlocal edges
-        edges += name.rpartition(":")[2] == "edge"
-
-    with path.open("rb") as file:
-        scan_xml(source, file, count_edges)
-        file.seek(0)
-        network = _parse(
-            source, "GraphML", lambda: networkx.read_graphml(file, force_multigraph=True)
-        )
-    if network.number_of_edges() != edges:
+    with reading_xml(source):
+        root = ElementTree.parse(path).getroot()
+        elements: dict[str, list[ElementTree.Element]] = {"key": [], "node": [], "edge": []}
+        for element in root.iter():
+            element.tag = local_name(element.tag) if element.tag.startswith(_GRAPHML) else element.tag
+            elements.get(element.tag, []).append(element)
+        for key in elements["key"]:
+            _apply_key(key, elements)
+        root.set("xmlns", _GRAPHML.strip("{}"))
+        text = ElementTree.tostring(root, "unicode")
+    network = _parse(source, "GraphML", lambda: networkx.parse_graphml(text, force_multigraph=True))
+    if network.number_of_edges() != len(elements["edge"]):
         raise source.error("the file holds several graphs, or edges that share an id.")
-    for _, _, attributes in network.edges(data=True):
-        attributes |= network.graph["edge_default"] | attributes
-    for _, attributes in network.nodes(data=True):
-        attributes |= network.graph["node_default"] | attributes
     return _as_table(source, "graphml", network, {node: node for node in network})
+
+
+def _apply_key(key: ElementTree.Element, elements: dict[str, list[ElementTree.Element]]) -> None:
+    """Spell out what the standard leaves optional, and NetworkX needs."""
+    name, default = key.get("id", ""), key.find("default")
+    if "yfiles.type" not in key.attrib:
+        key.attrib.setdefault("attr.name", name)
+    if default is None:
+        return
+    key.remove(default)
+    owner = key.get("for", "all")
+    for kind in (kind for kind in ("node", "edge") if owner in (kind, "all")):
+        for element in elements[kind]:
+            if all(data.get("key") != name for data in element):
+                ElementTree.SubElement(element, "data", key=name).text = default.text
 
 
 def open_gml(source: Source, path: Path) -> Table:
@@ -45,6 +60,7 @@ def open_gml(source: Source, path: Path) -> Table:
         # Most writers repeat an edge without declaring a multigraph.
         text = path.read_text("utf-8-sig")
         text = re.sub(r"(?m)^\s*?graph\s*\[", "graph [ multigraph 1 ", text, count=1)
+        text = _TEXT_OR_BARE_EXPONENT.sub(lambda m: f"{m[1]}.0{m[2]}" if m[1] else m[0], text)
         return networkx.parse_gml(text, label=None)
 
     network = _parse(source, "GML", parse)
