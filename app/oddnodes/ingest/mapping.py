@@ -1,16 +1,30 @@
 """What a caller may say about the files of an upload, where the files do not make it plain."""
 
+import codecs
 import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, field_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator
 
 from oddnodes.core.types import Options
 
 Text = Annotated[str, Field(min_length=1, max_length=1000, coerce_numbers_to_str=True)]
 Rate = Annotated[float, Field(gt=0, le=1e15)]
 Days = Annotated[float, Field(ge=0, le=1e6)]
+MOST_RATES = 1000
 
+# The fields that name columns, by their file.
+COLUMN_FIELDS = {
+    "edges": (
+        "source", "target", "weight", "debit", "credit", "direction", "count", "time", "currency",
+        "edge_label", "transfer_id", "attributes",
+    ),
+    "features": ("feature_id", "node_time", "text_features", "customer", "segment"),
+    "labels": ("label_id", "label", "label_time"),
+}  # fmt: skip
+# Setting one of these fields sets aside what the base graph said about the others.
+_RIVALS = (("weight", "debit", "credit"), ("direction", "debit", "credit"), ("source", "account"))
+_JSON_EXAMPLES = {"rates": '{"EUR": 1.1, "USD": 1}', "where": '{"status": ["completed"]}'}
 # The fields that hold for later files too. The others describe one upload.
 _HANDED_DOWN = (
     "source", "target", "weight", "count", "time", "currency", "edge_label", "label_delay",
@@ -18,6 +32,7 @@ _HANDED_DOWN = (
     "decimal", "date_order",
     "feature_id", "node_time", "text_features", "customer", "segment", "label_id", "label",
     "label_time",
+    "direction", "debit", "credit", "account", "where", "encoding", "edges_header",
 )  # fmt: skip
 
 
@@ -29,15 +44,29 @@ class Mapping(Options):
     """Columns are given by name or 1-based position; `none` says that there is no such column."""
 
     directed: bool | None = _optional(
-        "Whether edges have a direction. Default: as in the base graph or the GML or GraphML "
-        "file, else true."
+        "Whether edges have a direction. Default: as in the base graph or as the file "
+        "declares, else true."
     )
     source: Text | None = _optional(
         "The sender's column, by name or 1-based position. `From Bank+Account` joins columns "
         "into one id, written `bank:account`."
     )
     target: Text | None = _optional("The receiver's column, given like `source`.")
-    weight: Text | None = _optional("The amount column, or `none`.")
+    weight: Text | None = _optional("The amount column, or `none`. `In+Out` adds columns.")
+    direction: Text | None = _optional(
+        "For a statement, whose `source` is the account and `target` the counterparty: the column "
+        "that says credit or debit; `Type=X,Y` if its values X and Y mean money in; `sign` if "
+        "money out is negative or marked DR; or `none`."
+    )
+    debit: Text | None = _optional("A statement's column of money out.")
+    credit: Text | None = _optional("A statement's column of money in.")
+    account: Text | None = _optional("The id of a statement's account, where no column holds it.")
+    where: dict[Text, list[str]] | None = Field(
+        default=None,
+        max_length=100,
+        description='A JSON map from a column to the values to keep, such as {"status": ["ok"]}. '
+        "`none` keeps every row, even failed and pending ones.",
+    )
     count: Text | None = _optional("The column with the number of transfers in a row, or `none`.")
     time: Text | None = _optional(
         "The time column, or `none`. `Date+Time` joins a date and a time of day."
@@ -89,7 +118,7 @@ class Mapping(Options):
     )
     rates: dict[Text, Rate] | None = Field(
         default=None,
-        max_length=1000,
+        max_length=MOST_RATES,
         description='A JSON map from currency to its rate, such as {"EUR": 1.1, "USD": 1}.',
     )
     decimal: Literal["point", "comma"] | None = _optional(
@@ -101,6 +130,9 @@ class Mapping(Options):
     since: Text | None = _optional("With `base`: keep the transfers from this time on.")
     until: Text | None = _optional(
         "With `base`: keep the transfers before this time, and the labels known by then."
+    )
+    encoding: Text | None = _optional(
+        "The encoding of text that is not plainly Unicode, such as `cp1251`."
     )
     edges_header: bool | None = _optional("Whether the first row of `edges` names the columns.")
     features_header: bool | None = _optional("The same for `features`.")
@@ -115,11 +147,15 @@ class Mapping(Options):
 
     def inheriting(self, base: "Mapping") -> Self:
         """This mapping, with the base graph's choices for the fields that it leaves out."""
+        given = {name for name in self.model_fields_set if getattr(self, name) is not None}
+        overruled = given.union(*(rivals for rivals in _RIVALS if given.intersection(rivals)))
+        if "rates" in given and base.currency == "none":
+            overruled.add("currency")
         defaults = {
             name: getattr(base, name)
             for name in _HANDED_DOWN
             if getattr(base, name) is not None
-            and (name not in self.model_fields_set or getattr(self, name) is None)
+            and name not in overruled
         }
         merged = self.model_copy(update=defaults)
         merged._inherited = frozenset(defaults)
@@ -129,12 +165,38 @@ class Mapping(Options):
         """Such a field is a default: it gives way where the new file has another layout."""
         return name in self._inherited
 
-    @field_validator("rates", mode="before")
+    def setting(self, name: str, value: str) -> Self:
+        """This mapping with one more field, given as in a form."""
+        changed = self.model_copy(update={name: getattr(Mapping.model_validate({name: value}), name)})
+        changed._inherited = self._inherited - {name}
+        return changed
+
+    @field_validator("rates", "where", mode="before")
     @classmethod
-    def _parse_rates(cls, rates: Any) -> Any:
-        if not isinstance(rates, str):
-            return rates
+    def _parse_map(cls, given: Any, field: ValidationInfo) -> Any:
+        if field.field_name == "where" and given == "none":
+            return {}
         try:
-            return json.loads(rates)
+            found = json.loads(given) if isinstance(given, str) else given
         except (ValueError, RecursionError):
-            raise ValueError('give a JSON map, such as {"EUR": 1.1, "USD": 1}') from None
+            example = _JSON_EXAMPLES[str(field.field_name)]
+            raise ValueError(f"give a JSON map, such as {example}") from None
+        if field.field_name == "where" and isinstance(found, dict):
+            return {column: _as_cells(values) for column, values in found.items()}
+        return found
+
+    @field_validator("encoding")
+    @classmethod
+    def _usual_encoding(cls, name: str | None) -> str | None:
+        try:
+            if name is not None and "a,b".encode(name).decode(name) == "a,b":
+                name = codecs.lookup(name).name.removesuffix("-sig")
+        except (LookupError, ValueError):
+            raise ValueError("give the name of an encoding, such as cp1251") from None
+        return name
+
+
+def _as_cells(values: Any) -> list[Any]:
+    """JSON's numbers, truth values and null, as a file's cells hold them."""
+    cells = values if isinstance(values, list) else [values]
+    return ["" if cell is None else str(cell) if isinstance(cell, int | float) else cell for cell in cells]

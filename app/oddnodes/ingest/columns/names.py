@@ -10,6 +10,11 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def plain_key(name: str) -> str:
+    """The key of a name without a remark, as in `Value (EUR)`."""
+    return key(name.split("(")[0])
+
+
 def words(name: str) -> set[str]:
     return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
@@ -38,26 +43,101 @@ _SECOND = _spellings("id node account user", "2 b") | {"v"}
 MAY_BE_IDS = _FIRST | _SECOND
 SOURCE = _ends(_SENDER) | _FIRST | {"txid1", "inputaddress"}
 TARGET = _ends(_RECEIVER) | _SECOND | {"txid2", "outputaddress"}
+# The ends of a statement's row, whose names do not say who paid.
+OWN_ACOTHER_AMOUNT = frozenset({"tokenvalue", "betrag", "bedrag", "montant", "importe"})
+CHARGE_WORDS = frozenset({"fee", "fees", "tip", "tax", "commission"})
+MONEY_WORDS = frozenset({"value", "sum", "total", "gross", "net", "price", "paid", "quantity"})
+COUNT = _spellings("- own my our", "account acct acc iban konto rekening", _NUMBER)
+COUNTERPARTY = (
+    _spellings("counterparty cpty otherparty gegenkonto tegenrekening", _PARTY, _NUMBER)
+    | _spellings("counter contra other opposite partner", "account acct iban", _NUMBER)
+)
+SOURCE_TIERS = (SOURCE, frozenset({"txfrom"}), OWN_ACCOUNT)
+TARGET_TIERS = (TARGET, frozenset({"txto"}), COUNTERPARTY)
+PARTY_WORDS = frozenset([*_PARTY.split(), "merchant", "party", "client", "description"])
+END_WORDS = {"source": frozenset(_SENDER.split()), "target": frozenset(_RECEIVER.split())}
+BANK_WORDS = frozenset({"bank", "branch", "bic", "swift", "sort", "routing"})
 SOURCE_BANK = _spellings(_SENDER, "bank", "- id code")
 TARGET_BANK = _spellings(_RECEIVER, "bank", "- id code")
 
 AMOUNT = _spellings("- edge tx txn transaction transfer payment", "weight amount value amt")
 AMOUNT_WORDS = frozenset({"amount", "amt"})
 COUNT = _spellings("- tx txn transaction transfer", "count")
-# The first tier that a file has wins, so a `year` beside a `timestamp` is no conflict.
 TIME_TIERS = (
     _spellings("- tx txn transaction", "timestamp datetime ts"),
     _spellings("- tx txn transaction", "time date"),
 )
 TIME_WORDS = frozenset({"timestamp", "datetime", "time", "date"})
-PERIOD = frozenset({"year", "step", "timestep", "period", "month", "week", "day", "createdat"})
+DAY_WORDS = frozenset({"date", "dt", "datum", "fecha", "buchungstag"})
+PERIOD = frozenset({"year", "step", "timestep", "period", "month", "week", "day"})
+# Dates of something other than the transfer, and those of its record in a database.
+OTHER_DATE_WORDS = _spellings(
+    "birth born dob birthday expiry expires expiration open opened since due joined signup "
+    "registered reported filed closed reviewed flagged")
+RECORD_WORDS = _spellings("updated modified loaded load ingested inserted exported etl")
+_MOMENT_WORDS = TIME_WORDS | DAY_WORDS | {"dttm", "dtm", "tm", "ts", "epoch", "unix", "when"}
+_MOMENT = re.compile(r"(?i:date|time|stamp|^(created|booked|posted)|[\W_](at|on))$|[a-z](At|On)$")
+
 CURRENCY_WORDS = frozenset({"currency", "ccy"})
+FIAT_WORDS = frozenset({"usd", "eur", "gbp", "chf", "jpy", "fiat"})
+ASSET_TIERS = (
+    _spellings("token asset mint", "address addr contract contractaddress") | {"mint"},
+    _spellings("contract", "- address addr"),
+    _spellings("token asset coin", "symbol ticker code") | {"symbol", "ticker", "denom"},
+    _spellings("token asset coin", "- name") | {"assetid", "waehrung", "währung"},
+)
+PLAIN_TRANSACTION = frozenset({"gas", "gasprice", "gasused", "txnfee", "errcode", "iserror"})
+
+_MONEY = "- amount amt value"
+_OUT = "debit debits dr withdrawal withdrawals paidout moneyout outflow out soll"
+_IN = "credit credits cr deposit deposits paidin moneyin inflow in haben"
+DEBIT_COLUMN = _spellings(_OUT, _MONEY) | _spellings(_MONEY, _OUT)
+CREDIT_COLUMN = _spellings(_IN, _MONEY) | _spellings(_MONEY, _IN)
+INDICATOR = _spellings(
+    "cdtdbt creditdebit debitcredit creditordebit debitorcredit drcr crdr dc cd inout afbij "
+    "sollhaben direction",
+    "- ind indicator flag mark code type kennzeichen",
+)
+# English, ISO 20022, SWIFT (RD reverses a debit), German, Dutch, French, Spanish and Czech.
+CREDIT_WORDS = {"+"} | _spellings(
+    "c cr crdt crd cdt credit credited in incoming inbound inflow received receive deposit rd "
+    "h haben gutschrift bij crédit abono prijem příjem")
+DEBIT_WORDS = {"-"} | _spellings(
+    "d dr db dbit dbt debit debited out outgoing outbound outflow sent send withdrawal rc "
+    "s soll lastschrift belastung af débit cargo vydaj výdaj vyber výběr")
+PRODUCT_WORDS = frozenset({"card", "account", "product", "funding", "method", "instrument"})
+
+_FAILURE = "error err errcode failed reverted declined cancelled canceled rejected pending"
+FAILURE_FLAG = _spellings("- is has", _FAILURE) | {"errors"}
+SUCCESS_FLAG = _spellings("- is tx txn", "success successful succeeded") | _spellings(
+    "- tx", "receiptstatus"
+)
+STATUS = (
+    _spellings(
+        "- tx txn trans transaction transfer payment booking entry settlement auth authorization",
+        "status state result outcome sts",
+        "- code",
+    )
+    | FAILURE_FLAG
+    | SUCCESS_FLAG
+)
+YES, NO = frozenset({"1", "0x1", "true", "t", "yes", "y"}), frozenset({"0", "0x0", "false", "f", "no", "n"})
+MOVED = _spellings(
+    "ok success successful succeeded complete completed done finished final finalized confirmed "
+    "settled cleared posted booked executed processed paid sent received delivered issued "
+    "approved accepted captured reconciled valid active book acsc accc acsp gebucht abgeschlossen "
+    "umsatzgebucht")
+FAILED_STEMS = tuple(_spellings(
+    "fail error revert unsuccess declin denied refused reject cancel void abort expired pending "
+    "dropped insufficient outofgas pdng rjct canc info futr vorgemerkt umsatzvorgemerkt ausstehend "
+    "abgelehnt fehlgeschlagen storniert"))
 
 _TRANSFER = "tx txn trx tran trans transaction transfer payment"
 TRANSFER_ID_TIERS = (
     _spellings(_TRANSFER, "id"),
-    _spellings(_TRANSFER, "hash ref reference no number") | {"uetr", "hash", "id"},
+    _spellings(_TRANSFER, "hash no number") | {"uetr", "hash", "id"},
 )
+LEG = frozenset({"logindex", "traceaddress"})  # one transaction on a chain makes many transfers
 ATTRIBUTE = (
     _spellings("- " + _TRANSFER, "type channel format method mode", "- code")
     | _spellings(f"- {_SENDER} {_RECEIVER} {_TRANSFER} counterparty", "- bank", "country", "- code")
@@ -84,6 +164,20 @@ LICIT = frozenset(
 MISSING = frozenset({"na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "?", "\\n"})
 UNKNOWN = MISSING | {"unknown", "unlabelled", "unlabeled"}
 LABEL_WORDS = ILLICIT | LICIT | UNKNOWN
+
+# What a header is likely to hold.
+HEADER_KEYS = {
+    "edges": frozenset({"year", "account"}).union(
+        *SOURCE_TIERS[:2], *TARGET_TIERS, SOURCE_BANK, TARGET_BANK, AMOUNT, COUNT, *TIME_TIERS
+    ),
+    "features": NODE_ID,
+    "labels": (NODE_ID | LABEL) - LABEL_WORDS,
+}
+
+
+def is_moment(name: str) -> bool:
+    """Whether this may name a time, as `booked_at`, `txn_dt` and `CreDtTm` do."""
+    return bool(words(name) & _MOMENT_WORDS or _MOMENT.search(name))
 
 
 def is_row_index(name: str) -> bool:

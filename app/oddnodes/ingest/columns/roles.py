@@ -1,158 +1,183 @@
 """Which column of an edge list is which."""
 
-from contextlib import suppress
+from dataclasses import dataclass
 
-from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.columns import names
-from oddnodes.ingest.columns.names import key, words
+from oddnodes.ingest.columns.assets import find_asset
+from oddnodes.ingest.columns.positions import find_by_position
+from oddnodes.ingest.columns.search import Columns, Search
+from oddnodes.ingest.columns.statements import Statement, find_amount_pair, find_statement
+from oddnodes.ingest.columns.time_column import find_time
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.source import listed, quoted
 from oddnodes.ingest.table import MOST_ID_PARTS, Table, as_text
 from oddnodes.ingest.values.numbers import holds_numbers
 from oddnodes.ingest.values.times import holds_dates
 
-ROLES = ("source", "target", "weight", "count", "time", "currency", "edge_label", "transfer_id")
-HEADER_KEYS = names.SOURCE.union(
-    names.TARGET, names.SOURCE_BANK, names.TARGET_BANK, names.AMOUNT, names.COUNT, *names.TIME_TIERS
-) | {"year"}
+# The fields that name columns, and how many each may join.
 _MOST_COLUMNS = {
-    "source": MOST_ID_PARTS,
-    "target": MOST_ID_PARTS,
-    "time": 2,
+    "source": MOST_ID_PARTS, "target": MOST_ID_PARTS, "weight": MOST_ID_PARTS, "debit": 1,
+    "credit": 1, "count": 1, "time": 2, "currency": 1, "edge_label": 1,
     "transfer_id": MOST_ID_PARTS,
-}
-_TIME_OF_DAY = r"^(1899-12-3[01] )?[0-9]{1,2}:[0-9]{2}"
-
-Columns = dict[str, list[int]]
+}  # fmt: skip
 
 
-def find_edge_columns(table: Table, mapping: Mapping) -> Columns:
-    """Each role's columns; none where the file has no such column."""
-    found: Columns = {}
-    for role in ROLES:
-        if wanted := getattr(mapping, role):
-            with suppress(*[InvalidInputError] * mapping.is_inherited(role)):
-                found[role] = table.find(role, wanted, _MOST_COLUMNS.get(role, 1))
+@dataclass(frozen=True)
+class EdgeColumns:
+    roles: Columns  # a role that no column has is empty
+    attributes: list[int]
+    conditions: dict[int, list[str]]  # the values that `where` keeps
+    ignored: list[int]
+    statement: Statement
+    account: str | None  # the source of every row, where no column holds it
+
+
+def find_edge_columns(table: Table, mapping: Mapping) -> EdgeColumns:
+    search = Search(table, mapping)
+    found = search.found
+    for role, most in _MOST_COLUMNS.items():
+        wanted = getattr(mapping, role)
+        if wanted and (columns := search.look_up(role, wanted, most)) is not None:
+            found[role] = columns
+    account = _own_account(search)
     if table.has_header:
-        _find_by_name(table, found)
+        _find_by_name(search)
     else:
-        _find_by_position(table, found)
-    for role in ("source", "target"):
-        if not found.get(role):
-            raise table.choice_error(f"no column is known to hold each edge's {role}", role)
-    if found["source"] == found["target"]:
-        raise table.choice_error("`source` and `target` are the same column", "target")
-    attributes = _find_attributes(table, mapping, found)
-    if not found.get("weight") and not found.get("count") and mapping.weight is None:
-        spare = [
-            column
-            for column in unused(table, found)
-            if column not in attributes
-            and holds_numbers(table.sample.to_series(column))
-            and not (column == 0 and table.has_header and names.is_row_index(table.columns[0]))
-        ]
-        if spare:
-            problem = f"no column is named as an amount, but {listed(table.labels(spare))} could be"
-            raise table.choice_error(f"{problem} one (`weight=none` says not)", "weight")
-    return {role: found.get(role, []) for role in ROLES} | {"attributes": attributes}
+        find_by_position(search)
+    _check_ends(search, account)
+    statement = find_statement(search, account)
+    conditions = _find_conditions(search)
+    attributes = _find_attributes(search)
+    statuses = [column for column in search.named(names.STATUS) if column not in conditions]
+    found["status"] = [] if mapping.where == {} else _usable(table, statuses)
+    ignored = [c for c in search.unused() if c not in conditions and c not in attributes]
+    _check_spare_numbers(search, ignored)
+    table.require(table.others([*ignored]))
+    roles = {role: found.get(role, []) for role in (*_MOST_COLUMNS, "direction", "status")}
+    return EdgeColumns(roles, attributes, conditions, ignored, statement, account)
 
 
-def _find_attributes(table: Table, mapping: Mapping, found: Columns) -> list[int]:
-    flags = found.get("edge_label", [])
-    if mapping.attributes is None:
-        free = unused(table, found) + found.get("currency", [])
-        return [column for column in table.named(names.ATTRIBUTE) if column in free]
-    columns: list[int] = []
-    for name in filter(str.strip, mapping.attributes.split(",")):
-        with suppress(*[InvalidInputError] * mapping.is_inherited("attributes")):
-            columns += table.find("attributes", name)
-    if set(columns) & set(flags):
+def _own_account(search: Search) -> str | None:
+    mapping = search.mapping
+    if mapping.account is None or (
+        mapping.is_inherited("account") and search.named(names.SOURCE | names.OWN_ACCOUNT)
+    ):
+        return None
+    if search.found.setdefault("source", []):
+        raise search.table.source.error("set either `account` or `source`, and not both.")
+    return mapping.account.strip()
+
+
+def _find_by_name(search: Search) -> None:
+    table, found = search.table, search.found
+    _find_end(search, "source", names.SOURCE_BANK, names.SOURCE_TIERS)
+    _find_end(search, "target", names.TARGET_BANK, names.TARGET_TIERS)
+    find_amount_pair(search)
+    # `Amount Currency` holds codes, and `Amount in currency` numbers.
+    amounts = search.named(names.AMOUNT, names.AMOUNT_WORDS) or search.named(names.OTHER_AMOUNT)
+    codes = [
+        column
+        for column in search.named(parts=names.CURRENCY_WORDS)
+        if "rate" not in search.words(column)
+        and not (column in amounts and holds_numbers(search.cells(column)))
+    ]
+    amounts = [column for column in amounts if column not in codes]
+    whole = [column for column in amounts if not search.words(column) & names.CHARGE_WORDS]
+    search.settle("weight", whole or amounts)
+    money = [*found["weight"], *found.get("debit", []), *found.get("credit", [])]
+    if money and "currency" not in found:
+        search.settle("currency", codes or find_asset(search, money))
+    search.settle("count", search.named(names.COUNT))
+    find_time(search)
+    ids = [column for keys in names.TRANSFER_ID_TIERS for column in search.named(keys)][:1]
+    legs = search.named(names.LEG)[:1] if ids else []
+    found.setdefault("transfer_id", _usable(table, ids + legs))
+
+
+def _find_end(
+    search: Search, role: str, bank_keys: frozenset[str], tiers: tuple[frozenset[str], ...]
+) -> None:
+    table, banks = search.table, search.named(bank_keys)
+    if role not in search.found and banks:
+        accounts = search.named(tiers[0])
+        beside = accounts[0] if accounts else min(banks[0] + 1, len(table.columns) - 1)
+        joined = "+".join(table.labels([banks[0], beside]))
+        problem = f"one account number may exist at two banks; {quoted(joined)} keeps them apart"
+        raise search.ask(problem, role, [], table.option(banks[0], beside), table.option(beside))
+    accounts = next(filter(None, map(search.named, tiers)), [])
+    is_own = bool(accounts) and search.is_named(accounts[0], names.OWN_ACCOUNT)
+    if is_own and not search.named(names.COUNTERPARTY) and "target" not in search.found:
+        accounts = []  # without a counterparty, `Account` may be either end
+    # A name beside an id describes the same party.
+    ids = [column for column in accounts if "name" not in search.words(column)]
+    search.settle(role, ids or accounts)
+
+
+def _check_ends(search: Search, account: str | None) -> None:
+    for role in ("target",) if account else ("source", "target"):
+        if not search.found.get(role):
+            problem = f"no column is known to hold each edge's {role}"
+            if role == "source" and search.found.get("target"):
+                problem += " (for the statement of one account, set `account` to its id instead)"
+            raise search.ask(problem, role, _likely_ends(search, role))
+    if search.found["source"] == search.found["target"]:
+        raise search.table.choice_error("`source` and `target` are the same column", "target")
+
+
+def _likely_ends(search: Search, role: str) -> list[int]:
+    """Columns that could hold accounts, first those whose name says so."""
+    telling = names.END_WORDS[role]
+    columns = []
+    for column in search.unused()[:50]:
+        text = as_text(search.cells(column)).drop_nulls()
+        is_value = holds_dates(text) or text.str.contains(r"^\W*[0-9.,]*[.,][0-9]+$").any()
+        if len(text) and not is_value and not search.is_named(column, names.ATTRIBUTE):
+            columns.append(column)
+    return sorted(
+        columns,
+        key=lambda c: (not search.words(c) & telling, not search.words(c) & names.PARTY_WORDS),
+    )[:10]
+
+
+def _find_conditions(search: Search) -> dict[int, list[str]]:
+    return {
+        column: values
+        for name, values in (search.mapping.where or {}).items()
+        for column in search.look_up("where", name) or []
+    }
+
+
+def _find_attributes(search: Search) -> list[int]:
+    table, wanted = search.table, search.mapping.attributes
+    if wanted is None:
+        free = search.unused() + search.found.get("currency", [])
+        return _usable(table, [column for column in table.named(names.ATTRIBUTE) if column in free])
+    columns = [
+        column
+        for name in filter(str.strip, wanted.split(","))
+        for column in search.look_up("attributes", name) or []
+    ]
+    if set(columns) & set(search.found.get("edge_label", [])):
         raise table.choice_error("a transfer's flag cannot also describe it", "attributes")
     return list(dict.fromkeys(columns))
 
 
-def unused(table: Table, found: Columns) -> list[int]:
-    return table.others([column for columns in found.values() for column in columns])
+def _usable(table: Table, columns: list[int]) -> list[int]:
+    """A column that nobody asked for is no reason to refuse a file."""
+    return [column for column in columns if column not in table.unusable]
 
 
-def _find_by_position(table: Table, found: Columns) -> None:
-    free = unused(table, found)
-    for role, column in (("source", 0), ("target", 1), ("weight", 2), ("time", 3)):
-        if role not in found and column in free:
-            is_time = role == "weight" and holds_dates(table.sample.to_series(column))
-            found.setdefault("time" if is_time else role, [column])
-
-
-def _find_by_name(table: Table, found: Columns) -> None:
-    _find_end(table, found, "source", names.SOURCE, names.SOURCE_BANK)
-    _find_end(table, found, "target", names.TARGET, names.TARGET_BANK)
-    # `Amount Currency` holds codes, and `Amount in currency` numbers.
-    amounts = _named(table, found, names.AMOUNT, names.AMOUNT_WORDS)
-    codes = [
+def _check_spare_numbers(search: Search, ignored: list[int]) -> None:
+    table, found = search.table, search.found
+    if search.mapping.weight or any(map(found.get, ("weight", "count", "debit", "credit"))):
+        return
+    spare = [
         column
-        for column in _named(table, found, parts=names.CURRENCY_WORDS)
-        if "rate" not in words(table.columns[column])
-        and not (column in amounts and holds_numbers(table.sample.to_series(column)))
+        for column in ignored
+        if holds_numbers(search.cells(column))
+        and not (column == 0 and table.has_header and names.is_row_index(table.columns[0]))
     ]
-    _settle(table, found, "weight", [column for column in amounts if column not in codes])
-    _settle(table, found, "currency", codes if found["weight"] else [])
-    _settle(table, found, "count", _named(table, found, names.COUNT))
-    _find_time(table, found)
-    ids = [column for keys in names.TRANSFER_ID_TIERS for column in _named(table, found, keys)]
-    found.setdefault("transfer_id", ids[:1])
-
-
-def _find_end(
-    table: Table, found: Columns, role: str, keys: frozenset[str], bank_keys: frozenset[str]
-) -> None:
-    accounts, banks = _named(table, found, keys), _named(table, found, bank_keys)
-    if role not in found and banks:
-        beside = accounts[0] if accounts else min(banks[0] + 1, len(table.columns) - 1)
-        joined = quoted("+".join(table.labels([banks[0], beside])))
-        problem = f"one account number may exist at two banks; {joined} keeps them apart"
-        raise table.choice_error(problem, role)
-    # A name beside an id describes the same party.
-    ids = [column for column in accounts if "name" not in words(table.columns[column])]
-    _settle(table, found, role, ids or accounts)
-
-
-def _find_time(table: Table, found: Columns) -> None:
-    worded = _named(table, found, parts=names.TIME_WORDS)
-    clocks = [column for column in worded if _holds_clock(table, column)]
-    # `Booking time` may be the time, but not with numbers, as a `response_time` has.
-    likely = [
-        column
-        for column in worded
-        if "time" not in words(table.columns[column]) or holds_dates(table.sample[:, column])
-    ]
-    tiers = [_named(table, found, keys) for keys in names.TIME_TIERS]
-    tiers += [likely, _named(table, found, names.PERIOD)]
-    days = next(filter(None, ([c for c in tier if c not in clocks] for tier in tiers)), [])
-    if len(days) == len(clocks) == 1 and "date" in words(table.columns[days[0]]):
-        found.setdefault("time", days + clocks)
-    _settle(table, found, "time", days or clocks)
-
-
-def _named(
-    table: Table,
-    found: Columns,
-    keys: frozenset[str] = frozenset(),
-    parts: frozenset[str] = frozenset(),
-) -> list[int]:
-    """Unused columns with such a name, less a remark as in `Value (EUR)`, or with such a word."""
-    return [
-        column
-        for column in unused(table, found)
-        if key(table.columns[column].split("(")[0]) in keys or parts & words(table.columns[column])
-    ]
-
-
-def _settle(table: Table, found: Columns, role: str, candidates: list[int]) -> None:
-    if role not in found and len(candidates) > 1:
-        problem = f"{listed(table.labels(candidates))} could each be the {role}"
-        raise table.choice_error(problem, role)
-    found.setdefault(role, candidates)
-
-
-def _holds_clock(table: Table, column: int) -> bool:
-    return as_text(table.sample.to_series(column)).str.contains(_TIME_OF_DAY).any()
+    if spare:
+        problem = f"no column is named as an amount, but {listed(table.labels(spare))} could be"
+        likely = sorted(spare, key=lambda column: not search.words(column) & names.MONEY_WORDS)
+        raise search.ask(f"{problem} one (`weight=none` says not)", "weight", likely[:20], "none")

@@ -58,6 +58,7 @@ def open_table(source: Source, path: Path, hints: Hints, more: abc.Sequence[Uplo
         table = _open_plain(own, plain, hints)
         is_packed = all(plain != upload.path for upload in uploads)
         table.about = replace(table.about, compressed=is_packed)
+        table.encoding_is_stated = hints.encoding is not None
         straighten_venmo(table)
         if not parts:  # a file that was split has its header only in the first part
             known = frozenset(filter(None, map(names.key, table.columns)))
@@ -108,7 +109,6 @@ def _open_plain(source: Source, path: Path, hints: Hints) -> Table:
     else:
         table = open_text_table(source, text, hints)
     table.about = replace(table.about, encoding=encoding)
-    table.encoding_is_stated = hints.encoding is not None
     return table
 
 

@@ -1,54 +1,59 @@
-"""Amounts: their currencies, blanks and signs."""
+"""Amounts: their sides, currencies, blanks and signs."""
 
 import numpy as np
 import polars as pl
 
-from oddnodes.core.types import Floats
+from oddnodes.core.types import Array, Floats
+from oddnodes.ingest.columns.roles import EdgeColumns
 from oddnodes.ingest.mapping import Mapping
-from oddnodes.ingest.source import listed
-from oddnodes.ingest.table import Table, as_text
+from oddnodes.ingest.source import Choice
+from oddnodes.ingest.table import Table
+from oddnodes.ingest.values.currencies import CurrencyReader
 from oddnodes.ingest.values.numbers import NumberReader
+from oddnodes.ingest.values.sides import SideReader
 
 LARGEST_AMOUNT = 1e100  # sums and squares of amounts stay finite
 LARGEST_COUNT = 1e15
 
 
 class AmountReader:
-    """Reads the amount, count and currency columns of an edge list."""
+    """Reads the amount, direction, count and currency columns of an edge list."""
 
-    def __init__(self, table: Table, columns: dict[str, list[int]], mapping: Mapping) -> None:
-        self._table, self._columns, self._mapping = table, columns, mapping
-        self._numbers = NumberReader(table, columns["weight"] + columns["count"], mapping.decimal)
-        self._rates = {code.strip().upper(): rate for code, rate in (mapping.rates or {}).items()}
-        self._currencies: set[str] = set()
-        self.blanks = self.negatives = self.blank_counts = 0
-        if (
-            self._rates
-            and not (columns["currency"] and columns["weight"])
-            and not mapping.is_inherited("rates")
-        ):
-            option = "currency" if columns["weight"] else "weight"
+    def __init__(self, table: Table, columns: EdgeColumns, mapping: Mapping) -> None:
+        self._table, self._roles, self._mapping = table, columns.roles, mapping
+        self._statement = columns.statement
+        self.columns = self._roles["weight"] or self._roles["debit"] + self._roles["credit"]
+        self._numbers = NumberReader(
+            table,
+            self.columns + self._roles["count"],
+            mapping.decimal,
+            mapping.is_inherited("decimal"),
+        )
+        self._sides = SideReader(table, columns, self._sum)
+        self._currency = None
+        if self.columns and self._roles["currency"]:
+            self._currency = CurrencyReader(table, self._roles["currency"][0], mapping)
+        elif mapping.rates and not mapping.is_inherited("rates"):
+            option = "currency" if self.columns else "weight"
             raise table.choice_error(f"`rates` is given, but no {option} column is known", option)
+        self.negatives = self.blank_counts = 0
 
-    def amounts(self, block: pl.DataFrame) -> Floats:
-        (column,) = self._columns["weight"]
-        way_out = "Correct it, or set `weight` to another column or to none."
-        amounts = self._numbers.read(block, column, way_out)
-        self._refuse(block, column, np.abs(amounts) > LARGEST_AMOUNT, "is too large for an amount.")
+    def amounts(self, block: pl.DataFrame) -> tuple[Floats, Array | None]:
+        """The amounts, with NaN for a blank, and in a statement which rows are credits."""
+        amounts, is_credit = self._sides.read(block)
+        if not self.columns:
+            return amounts, is_credit
         is_blank, is_negative = np.isnan(amounts), amounts < 0
-        if self._mapping.negatives is None:
-            self._refuse(
-                block, column, is_negative, "is negative. Set `negatives` to absolute or net."
-            )
-        self.blanks += int(is_blank.sum())
+        if is_negative.any():
+            self._check_negatives(block, is_negative)
         self.negatives += int(is_negative.sum())
-        amounts = amounts + 0.0  # a copy, with no negative zero
-        if self._columns["currency"]:
-            amounts *= self._rate_of_rows(block, ~is_blank & (amounts != 0))
-        return np.abs(amounts) if self._mapping.negatives == "absolute" else amounts
+        amounts += 0.0  # no negative zero
+        if self._currency:
+            amounts *= self._currency.rates(block, ~is_blank & (amounts != 0))
+        return np.abs(amounts) if self._mapping.negatives == "absolute" else amounts, is_credit
 
     def counts(self, block: pl.DataFrame) -> Floats:
-        (column,) = self._columns["count"]
+        (column,) = self._roles["count"]
         way_out = (
             "Correct it, or set `count` to none, and `weight` to this column if it holds weights."
         )
@@ -64,26 +69,51 @@ class AmountReader:
 
     @property
     def currencies(self) -> list[str]:
-        return sorted(self._currencies.union(filter(None, self._numbers.units.values())))
+        codes = self._currency.codes if self._currency else set()
+        return sorted(codes.union(filter(None, self._numbers.units.values())))
 
-    def _rate_of_rows(self, block: pl.DataFrame, has_amount: np.ndarray) -> Floats | float:
-        (column,) = self._columns["currency"]
-        codes = as_text(block.to_series(column)).str.to_uppercase()
-        self._currencies.update(codes.drop_nulls().unique())
-        if self._rates:
-            rates = codes.replace_strict(self._rates, default=None, return_dtype=pl.Float64)
-            lacking = listed(sorted(self._currencies.difference(self._rates))) or "blanks"
-            wrong = rates.is_null().to_numpy() & has_amount
-            self._refuse(block, column, wrong, f"has no rate: `rates` lacks {lacking}.")
-            return rates.fill_null(1.0).to_numpy()
-        if len(self._currencies) > 1:
-            raise self._table.source.error(
-                f"the amounts are in several currencies: {listed(sorted(self._currencies))}. Set "
-                "`rates` to a JSON map from each to its rate, or `currency` to none to add the "
-                "amounts as they are."
+    def _sum(self, block: pl.DataFrame, columns: list[int]) -> Floats:
+        """A new array, with NaN where all the columns are blank."""
+        way_out = "Correct it, or set `weight` to another column or to none."
+        total = np.full(len(block), np.nan)
+        for place, column in enumerate(columns):
+            values = self._numbers.read(block, column, way_out)
+            is_huge = np.abs(values) > LARGEST_AMOUNT
+            self._refuse(block, column, is_huge, "is too large for an amount.")
+            if place:
+                values = np.where(np.isnan(total), values, total + np.nan_to_num(values))
+            total[:] = values
+        return total
+
+    def _check_negatives(self, block: pl.DataFrame, is_negative: Array) -> None:
+        statement, negatives = self._statement, self._mapping.negatives
+        row = int(is_negative.argmax())
+        filled = [c for c in self.columns if block[row, c] not in (None, 0, "0", "0.00")]
+        column = (filled or self.columns)[0]
+        # Dropping the signs of a statement would turn its credits into payments.
+        is_statement = statement.ends == "counterparty" or (
+            statement.ends == "account" and negatives != "net"
+        )
+        if is_statement and not statement.way and not statement.is_settled:
+            problem = (
+                "is negative. Set `direction` to sign if that means money out of the account, or "
+                "to none, and then `negatives`, if it means a refund."
             )
-        return 1.0
+            self._refuse(block, column, is_negative, problem, Choice("direction", ["sign", "none"]))
+        if negatives is None:
+            problem = "has the opposite sign to its side" if statement.way else "is negative"
+            problem += ". Set `negatives` to absolute or net"
+            problem += "." if statement.way else ", or `direction` to sign for a statement."
+            choice = Choice("negatives", ["net", "absolute"])
+            self._refuse(block, column, is_negative, problem, choice)
 
-    def _refuse(self, block: pl.DataFrame, column: int, wrong: np.ndarray, problem: str) -> None:
+    def _refuse(
+        self,
+        block: pl.DataFrame,
+        column: int,
+        wrong: Array,
+        problem: str,
+        choice: Choice | None = None,
+    ) -> None:
         if wrong.any():
-            self._table.refuse(block, column, pl.Series(wrong), problem)
+            self._table.refuse(block, column, pl.Series(wrong), problem, choice)

@@ -1,26 +1,36 @@
 """Cells to ids, refusing those that another program has spoilt."""
 
+from contextlib import suppress
+
 import polars as pl
 
 from oddnodes.core.graph.ids import END_OF_ID
+from oddnodes.ingest.columns import names
+from oddnodes.ingest.formats.text import OTHER_ENCODINGS
+from oddnodes.ingest.source import Choice
 from oddnodes.ingest.table import Table, as_text
 
-_NULL_WORDS = ["\\N", "NULL"]
-_ROUNDED_BY_SPREADSHEET = r"^[0-9][.,][0-9]+E\+[0-9]{2}$"
+NULL_WORDS = ("\\N", "NULL", "[NULL]", "(null)", "<null>", "<NA>", "#N/A")
+_ROUNDED = r"^[0-9][.,][0-9]+[eE]\+[0-9]{2}$"
+# A character of UTF-8, read as two or more of Windows-1252.
+_SPLIT_CHARACTER = r"[\xc2-\xf4][\x80-\xbf\u0152-\u02dc\u2013-\u2122]"
+_OTHER_SCRIPT = r"[\xa1-\xff]{4}"  # no Western word has so many accents in a row
 
 
-def id_cells(table: Table, block: pl.DataFrame, columns: list[int]) -> pl.Series:
+def id_cells(
+    table: Table, block: pl.DataFrame, columns: list[int], blanks: tuple[str, ...] = NULL_WORDS
+) -> pl.Series:
     """The ids in one column, or in several joined by colons. Null for a blank."""
-    parts = [_checked(table, block, column) for column in columns]
+    parts = [_checked(table, block, column, blanks) for column in columns]
     if len(parts) == 1:
         return parts[0]
-    # The last part is the account. Its bank alone is nobody, but it is not known without its bank.
-    for column, part in zip(columns[:-1], parts, strict=False):
-        wrong = part.is_null() & parts[-1].is_not_null()
-        table.refuse(block, column, wrong, "should be part of an id. Fill it in.")
     # Escapes keep ("a:b", "c") and ("a", "b:c") apart.
-    escaped = (part.str.replace_many(["\\", ":"], ["\\\\", "\\:"]) for part in parts)
-    return pl.select(pl.concat_str(escaped, separator=":")).to_series()
+    escaped = (part.str.replace_many(["\\", ":"], ["\\\\", "\\:"]).fill_null("") for part in parts)
+    ids = pl.select(pl.concat_str(escaped, separator=":")).to_series()
+    # A bank without an account is nobody. An account without a bank is often the bank's own.
+    is_bank = [bool(names.words(table.columns[column]) & names.BANK_WORDS) for column in columns]
+    account = next((p for p, bank in zip(parts[::-1], is_bank[::-1], strict=True) if not bank), ids)
+    return ids.set(account.is_null(), None)
 
 
 def required_ids(table: Table, block: pl.DataFrame, columns: list[int]) -> pl.Series:
@@ -30,16 +40,62 @@ def required_ids(table: Table, block: pl.DataFrame, columns: list[int]) -> pl.Se
     return ids
 
 
-def _checked(table: Table, block: pl.DataFrame, column: int) -> pl.Series:
-    ids = as_text(block.to_series(column))
-    if (is_null := ids.is_in(_NULL_WORDS)).any():
+def _checked(table: Table, block: pl.DataFrame, column: int, blanks: tuple[str, ...]) -> pl.Series:
+    cells = block.to_series(column)
+    if cells.dtype.is_float():
+        is_rounded = cells.fill_nan(None).abs() >= (2**24 if cells.dtype == pl.Float32 else 2**53)
+        _refuse_rounded(table, block, column, is_rounded)
+    ids = as_text(cells)
+    if cells.dtype != pl.String:
+        return ids
+    if (is_null := ids.is_in(blanks)).any():
         ids = ids.set(is_null.fill_null(False), None)
-    if ids.str.contains_any(["E+", END_OF_ID]).any():
-        problem = (
-            "is a long number that a spreadsheet has rounded, so that accounts would merge. "
-            "Export the column again as text."
-        )
-        table.refuse(block, column, ids.str.contains(_ROUNDED_BY_SPREADSHEET), problem)
+    if ids.str.contains_any(["+", END_OF_ID]).any():
+        _refuse_rounded(table, block, column, ids.str.contains(_ROUNDED))
         has_nul = ids.str.contains(END_OF_ID, literal=True)
         table.refuse(block, column, has_nul, "holds a NUL character, which no id may.")
+    if (is_wide := ids.str.len_bytes() > ids.str.len_chars()).any():
+        _refuse_garbled(table, block, column, ids, ids.filter(is_wide))
     return ids
+
+
+def _refuse_rounded(table: Table, block: pl.DataFrame, column: int, wrong: pl.Series) -> None:
+    problem = (
+        "is a long number that a spreadsheet or another program has rounded, so that accounts "
+        "would merge. Export the column again as text."
+    )
+    table.refuse(block, column, wrong, problem)
+
+
+def _refuse_garbled(
+    table: Table, block: pl.DataFrame, column: int, ids: pl.Series, wide: pl.Series
+) -> None:
+    if table.encoding_is_stated:
+        problem = f"has a byte that is no {table.about.encoding}. Correct it, or set `encoding`."
+        table.refuse(block, column, ids.str.contains("\ufffd", literal=True), problem)
+        return
+    is_guessed = table.about.encoding == "cp1252"
+    suspects = wide.filter(wide.str.contains(_SPLIT_CHARACTER)).unique()
+    garbled = [text for text in suspects if _is_bad(text) or (is_guessed and _was_utf8(text))]
+    likely = ["utf-8", "cp1252"] if is_guessed else ["utf-8"]
+    if is_guessed and not any(map(_was_utf8, garbled)):
+        garbled += wide.filter(wide.str.contains(_OTHER_SCRIPT)).head(1)
+        likely = OTHER_ENCODINGS
+    problem = "looks garbled, so that one account may have two spellings. " + (
+        "Set `encoding` to that of the file."
+        if is_guessed
+        else "Export the file again, or set `encoding` to utf-8 to keep such ids as they are."
+    )
+    table.refuse(block, column, ids.is_in(garbled), problem, Choice("encoding", likely))
+
+
+def _is_bad(text: str) -> bool:
+    from ftfy.badness import is_bad  # slow to import, and seldom needed
+
+    return is_bad(text)
+
+
+def _was_utf8(text: str) -> bool:
+    with suppress(UnicodeError):
+        return bool(text.encode("cp1252").decode())
+    return False

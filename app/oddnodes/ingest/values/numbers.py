@@ -4,7 +4,7 @@ import polars as pl
 
 from oddnodes.core.types import Floats
 from oddnodes.ingest.columns import names
-from oddnodes.ingest.source import quoted
+from oddnodes.ingest.source import Choice, quoted
 from oddnodes.ingest.table import Table
 
 
@@ -23,6 +23,18 @@ _DRESSED = (
     r"(?<digits>[0-9.,]([0-9.,' \u2019]*[0-9])?([eE][+-]?[0-9]+)?)"
     r"(?<trail>[)-]?)(?<after> ?(\p{Sc}|%|[A-Z]{3})| \pL+\.?)?(?<close>\)?)$"
 )
+# `100.00 CR`, `Dr 5` and the like, on the amounts of a statement.
+_SIDE = r"^(?i:{0})\.?\s*([^\pL\s])|([^\pL\s(])\s*\(?(?:(?i:{0})|{1})\.?\)?$"
+CREDIT_SIDE, DEBIT_SIDE = _SIDE.format("cr", "C|H"), _SIDE.format("dr|db", "D|S")
+_EITHER_SIDE = _SIDE.format("cr|dr|db", "[CHDS]")
+
+
+def has_side(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String and cells.str.contains(_EITHER_SIDE).any()
+
+
+def without_side(text: pl.Series) -> pl.Series:
+    return text.str.replace(_EITHER_SIDE, "${1}${2}")
 
 
 def is_missing(text: pl.Series) -> pl.Series:
@@ -46,10 +58,12 @@ def holds_numbers(cells: pl.Series) -> bool | None:
 class NumberReader:
     """Reads the number columns of one table, which share a decimal mark."""
 
-    def __init__(self, table: Table, columns: list[int], decimal: str | None) -> None:
+    def __init__(self, table: Table, columns: list[int], decimal: str | None, is_default: bool = False) -> None:
+        """A mark that `is_default` holds only where the numbers do not show their own."""
         self._table, self._columns = table, columns
         self.units: dict[int, str] = {}
-        self.decimal = decimal  # None until a number has a mark
+        self._default = decimal
+        self.decimal = None if is_default else decimal  # None until a number has a mark
 
     def read(self, block: pl.DataFrame, column: int, way_out: str) -> Floats:
         """The column's values, with NaN for a missing one."""
@@ -81,6 +95,7 @@ class NumberReader:
                 column,
                 digits.str.contains(_NUMBER["point"]) & digits.str.contains("[.,]"),
                 "has a decimal or a thousands mark. Set `decimal` to point or comma.",
+                Choice("decimal", ["point", "comma"]),
             )
         plain = digits.str.replace_all(r"[. '\u2019]" if mark == "comma" else r"[, '\u2019]", "")
         values = plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
@@ -114,14 +129,14 @@ class NumberReader:
         for block in self._table.blocks():
             for column in self._columns:
                 text = block.to_series(column)
-                if text.dtype != pl.String or not holds_numbers(text):
+                if text.dtype != pl.String or not holds_numbers(text := without_side(text)):
                     continue
                 digits = _undress(text.filter(text.str.contains("[.,]")))["digits"]
                 point, comma = (digits.str.contains(pattern) for pattern in _NUMBER.values())
                 if (point != comma).any():
                     return "point" if point.sum() >= comma.sum() else "comma"
                 has_commas |= digits.str.contains(",", literal=True).any()
-        return "point" if self._table.point_is_decimal and not has_commas else None
+        return self._default or ("point" if self._table.point_is_decimal and not has_commas else None)
 
 
 def _undress(text: pl.Series) -> pl.DataFrame:

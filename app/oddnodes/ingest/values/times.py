@@ -13,15 +13,15 @@ from oddnodes.core.types import Floats
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.columns import names
 from oddnodes.ingest.growing import Growing
-from oddnodes.ingest.source import quoted
+from oddnodes.ingest.source import Choice, quoted
 from oddnodes.ingest.table import Table, as_text
 from oddnodes.ingest.values.dates import date_parts, evident_order, parse_dates, to_seconds
 from oddnodes.ingest.values.numbers import is_missing
+from oddnodes.ingest.values.numeric_times import EARLIEST_EPOCH, epoch_seconds, short_dates, year_first_dates
 
-EARLIEST_EPOCH = 1e8  # 1973; smaller numbers are steps
-LATEST_EPOCH = 1e11  # larger ones are milliseconds, or finer
 LARGEST_TIME = 1e19
-_DIGIT_DATES = {"%Y%m%d": 1, "%Y%m%d%H%M": 1e4, "%Y%m%d%H%M%S": 1e6}
+_ORDERS = ["dmy", "mdy", "ymd"]
+_FEWEST_TO_TELL = 10  # distinct steps are never all dates by chance
 _SPREADSHEET_1970, _SPREADSHEET_2064 = 25_569, 60_000
 
 
@@ -58,6 +58,15 @@ def holds_dates(cells: pl.Series) -> bool:
     return (is_date | (parts["needs_order"] & (parts["gap"] == "/"))).sum() > len(parts) / 2
 
 
+def holds_real_dates(cells: pl.Series) -> bool:
+    """Stricter, for a column whose name does not speak of time: codes may look like dates."""
+    if cells.dtype != pl.String or not holds_dates(cells):
+        return isinstance(cells.dtype, pl.Date | pl.Datetime) and bool(cells.count())
+    text = _first_values(cells)
+    seconds = parse_dates(text, lambda: evident_order(text) or "dmy")
+    return seconds.is_between(0, 4e9).sum() > 0.9 * len(text)
+
+
 def _first_values(cells: pl.Series) -> pl.Series:
     text = as_text(cells)
     return text.filter(~is_missing(text)).head(1000)
@@ -66,10 +75,13 @@ def _first_values(cells: pl.Series) -> pl.Series:
 class TimeReader:
     """Collects a time column, or a date and a time of day, block by block."""
 
-    def __init__(self, table: Table, columns: list[int], way_out: str, order: str | None) -> None:
+    def __init__(self, table: Table, columns: list[int], way_out: str, order: str | None, is_default: bool = False) -> None:
+        """An order that `is_default` holds only where the dates do not show their own."""
         self._table, self._columns, self._way_out, self._stated = table, columns, way_out, order
         self._times = Growing(table.expected_rows, np.float64)
         self._has_dates: bool | None = None
+        self._is_default = is_default
+        self.order: str | None = None  # of day, month and year, once a date has needed one
 
     def add(self, block: pl.DataFrame) -> None:
         self._times.extend(self.read(block))
@@ -84,7 +96,7 @@ class TimeReader:
             numbers = first.cast(pl.Float64, strict=False)
             self._has_dates = numbers.count() < len(first) / 2
         if self._has_dates:
-            times = parse_dates(cells, lambda: self._order)
+            times = parse_dates(cells, self._use_order)
         else:
             times = cells.cast(pl.Float64, strict=False)
             times = times.set((times.abs() >= LARGEST_TIME).fill_null(False), None)
@@ -102,13 +114,19 @@ class TimeReader:
         if expected == "steps":
             return times, "steps"
         low, high = np.nanmin(times), np.nanmax(times)
-        if self._are_spreadsheet_days(times, low, high):
+        name = self._table.columns[self._columns[0]]
+        first = _first_values(self._table.sample.to_series(self._columns[0]))
+        if not first.str.starts_with("0").any() and self._are_spreadsheet_days(times, low, high):
             return np.round((times - _SPREADSHEET_1970) * 86400, 3), "seconds"
-        if (dates := _digit_dates(times)) is not None:
+        if (dates := year_first_dates(times)) is not None:
             return dates, "seconds"
+        if not names.words(name) & (names.PERIOD - {"day"}) and (readings := short_dates(times)):
+            is_date = names.is_moment(name) and names.key(name) not in ("time", "timestamp", "ts")
+            if is_date or self._stated or high >= 1e6 or first.n_unique() >= _FEWEST_TO_TELL:
+                return readings[self._order_of(list(readings))], "seconds"
         # A zero or a -1 stands for "not known" in many systems, and says nothing of the unit.
         if high >= EARLIEST_EPOCH and not ((times > 1) & (times < EARLIEST_EPOCH / 10)).any():
-            return _epoch_seconds(times), "seconds"
+            return epoch_seconds(times), "seconds"
         return times, "steps"
 
     def _are_spreadsheet_days(self, times: Floats, low: float, high: float) -> bool:
@@ -127,15 +145,30 @@ class TimeReader:
         time_of_day = as_text(clock[0]).str.replace(r"^1899-12-3[01] ", "")
         return day + (" " + time_of_day).fill_null("")
 
-    @property
-    def order(self) -> str | None:
-        """The order of day, month and year, if any date has needed one."""
-        return vars(self).get("_order")
+    def _use_order(self) -> str | None:
+        self.order = self._order
+        return self.order
 
     @cached_property
     def _order(self) -> str | None:
+        if self._stated and not self._is_default:
+            return self._stated
         orders = (evident_order(self._cells(block)) for block in self._table.blocks())
-        return self._stated or next(filter(None, orders), None)
+        return next(filter(None, orders), self._stated)
+
+    def _order_of(self, possible: list[str]) -> str:
+        """The order of dates such as 250324."""
+        if self._stated in possible:
+            self.order = self._stated
+        elif len(possible) == 1 and (self._is_default or not self._stated):
+            self.order = possible[0]
+        else:
+            raise self._table.source.error(
+                f"the numbers in {quoted(self._table.label(self._columns[0]))} are dates in the "
+                f"order {' or '.join(possible)}. Set `date_order`.",
+                choice=Choice("date_order", possible),
+            )
+        return self.order
 
     def _refuse(self, block: pl.DataFrame, cells: pl.Series, wrong: pl.Series) -> None:
         if not wrong.any():
@@ -143,6 +176,7 @@ class TimeReader:
         first = as_text(cells).filter(wrong).head(1)
         kind = "a date or a time" if self._has_dates else "a number, as the other times are"
         problem = f"is not {kind}. {self._way_out}"
+        choice = None
         if self._has_dates and date_parts(first)["needs_order"][0]:
             problem = (
                 f"is no date in the order {self._order}. Correct it, or set `date_order`."
@@ -150,29 +184,11 @@ class TimeReader:
                 else "does not show which is the day and which the month. Set `date_order` to "
                 "dmy, mdy or ymd."
             )
+            choice = None if self._order else Choice("date_order", _ORDERS)
         shown = block.with_columns(cells.alias(block.columns[self._columns[0]]))
-        self._table.refuse(shown, self._columns[0], wrong, problem)
+        self._table.refuse(shown, self._columns[0], wrong, problem, choice)
 
 
 def _as_seconds(numbers: Floats) -> Floats:
-    dates = _digit_dates(numbers)
-    return _epoch_seconds(numbers) if dates is None else dates
-
-
-def _epoch_seconds(numbers: Floats) -> Floats:
-    for _ in ("milli", "micro", "nano"):
-        if (is_finer := np.abs(numbers) >= LATEST_EPOCH).any():
-            numbers = np.where(is_finer, numbers / 1000, numbers)
-    return numbers
-
-
-def _digit_dates(numbers: Floats) -> Floats | None:
-    """Dates such as 20240325, if every number is one."""
-    low, high = np.nanmin(numbers), np.nanmax(numbers)
-    for form, scale in _DIGIT_DATES.items():
-        if low >= 1900_01_01 * scale and high < 2100_01_01 * scale:
-            text = as_text(pl.Series(numbers))
-            dates = text.str.to_datetime(form, time_unit="us", strict=False)
-            if dates.null_count() == text.null_count():
-                return to_seconds(dates).to_numpy()
-    return None
+    dates = year_first_dates(numbers)
+    return epoch_seconds(numbers) if dates is None else dates
