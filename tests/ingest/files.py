@@ -3,6 +3,7 @@
 import io
 import json
 import tempfile
+import zipfile
 from dataclasses import asdict
 from pathlib import Path
 
@@ -13,15 +14,20 @@ import xlsxwriter
 from oddnodes.core.graph.building import row_ends
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.mapping import Mapping
-from oddnodes.ingest.upload import Upload, read_graph
+from oddnodes.ingest.source import Upload
+from oddnodes.ingest.upload import read_graph
 from oddnodes.settings import Limits
 
 
 def read(edges=None, features=None, labels=None, *, base=None, limits=None, **mapping):
-    """Each file is text, bytes or a path."""
+    """Each file is text, bytes or a path. `edges` may be a list of them."""
     with tempfile.TemporaryDirectory() as folder:
         files = {}
-        for role, content in {"edges": edges, "features": features, "labels": labels}.items():
+        first, *more = edges if isinstance(edges, list) else [edges]
+        sent = {"edges": first, "features": features, "labels": labels}
+        for role, content in (
+            sent | {f"edges.{n}": part for n, part in enumerate(more, 2)}
+        ).items():
             if isinstance(content, str | bytes):
                 path = Path(folder, role)
                 path.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -41,6 +47,31 @@ def refusal(*files, error=InvalidInputError, **options):
         read(*files, **options)
     assert tempfile.gettempdir() not in str(raised.value)
     return str(raised.value)
+
+
+def questions(*files, **options):
+    """{field: its likely values}"""
+    with pytest.raises(InvalidInputError) as raised:
+        read(*files, **options)
+    assert all(f"`{one.field}" in str(raised.value) for one in raised.value.questions)
+    return {question.field: question.values for question in raised.value.questions}
+
+
+def transfers(*files, **options):
+    """(source, target, amount) in the file's order, with None for a blank."""
+    graph = read(*files, **options)[0]
+    names, found = [*graph.ids.tolist(), None], graph.transfers
+    amounts = [None if np.isnan(amount) else amount for amount in found.amount.tolist()]
+    ends = zip(found.source, found.target, amounts or [1] * len(found), strict=True)
+    return [(names[source], names[target], amount) for source, target, amount in ends]
+
+
+def zipped(members):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return out.getvalue()
 
 
 def pairs(graph):

@@ -1,17 +1,26 @@
 import gzip
-import io
-import zipfile
 from datetime import date, datetime
 from decimal import Decimal
 
 import networkx as nx
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from oddnodes.ingest.formats import delimited
-from tests.ingest.files import feature, labels_of, pairs, parquet, read, refusal, rows, workbook
+from oddnodes.ingest.values.ids import NULL_WORDS
+from tests.ingest.files import (
+    feature,
+    labels_of,
+    pairs,
+    parquet,
+    read,
+    refusal,
+    rows,
+    workbook,
+    zipped,
+)
 
 HEADER = ["source", "target", "amount"]
 CELLS = [["Zoë", "b", 100.5], ["b", "007", 20], ["Zoë", "b", 5]]
@@ -21,14 +30,6 @@ PAIRS = {("Zoë", "b"): (105.5, 2), ("b", "007"): (20, 1)}
 def text(separator=",", header=True, end="\n", cell="{}"):
     lines = [HEADER, *CELLS] if header else CELLS
     return "".join(separator.join(map(cell.format, line)) + end for line in lines)
-
-
-def zipped(**members):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return out.getvalue()
 
 
 def network_file(generate, kind=nx.MultiDiGraph):
@@ -72,7 +73,7 @@ SAVED = {
     "utf-16 big endian": ("\ufeff" + text()).encode("utf-16-be"),
     "windows-1252": text().encode("cp1252"),
     "gzip": gzip.compress(text().encode("utf-16")),
-    "zip": zipped(edges=text()),
+    "zip": zipped({"edges": text()}),
     "parquet": parquet(pl.DataFrame(CELLS, HEADER, orient="row")),
     "xlsx": workbook(Data=[HEADER, *CELLS]),
     "xlsx without header": workbook(Data=CELLS),
@@ -90,6 +91,7 @@ def test_every_way_to_save_gives_the_same_graph(way):
 
 @given(st.text(st.characters(categories=["L", "S"], exclude_characters="|"), min_size=1))
 def test_any_utf8_id_comes_back(name):
+    assume(name not in NULL_WORDS)
     assert ("x", name) in pairs(read(f"source,target\nx,{name}")[0])
 
 
@@ -118,8 +120,8 @@ def test_rows_and_lines_survive_the_cut_into_blocks(monkeypatch, note, end):
 @pytest.mark.parametrize(
     ("edges", "expected"),
     [
-        ("source,target\na,b\n,c\n", "my edges, line 3: the blank in 'source'"),
-        ("a,\nb,c\nc,d\n", "my edges, line 1: the blank"),
+        ("source,target,amount\na,b,1\n,,2\n", "my edges, line 3: the blank in 'target'"),
+        ("a,b\nb,c\nEnd of the report,\n", "line 3: 'End of the report' stands alone"),
         ("source,target\n" + "a,b\n" * 999 + "a,b,c\n", "line 1001: the row has 3 fields"),
         ("1,2\n" * 999 + "1,2,3", "line 1000: the row has 3 fields"),
         ("source,target\na,b,c\nd,e,f\n", "line 2: the row has 3 fields"),
@@ -133,7 +135,7 @@ def test_rows_and_lines_survive_the_cut_into_blocks(monkeypatch, note, end):
         ("source,target\n", "no rows"),
         ('[{"source": "a"}]', "JSON"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "my edges"),
-        (zipped(a="a,b", b="a,b"), "holds 'a', 'b'"),
+        (zipped({"a": "a,b", "b": "a,b,1"}), "my edges, b: this part does not have"),
         (SAVED["parquet"][:-20], "Parquet file is cut off"),
         (SAVED["xlsx"][:-30], "cut off"),
         (SAVED["graphml"][:-30], "XML is cut off"),
@@ -183,7 +185,7 @@ def test_parquet_keeps_its_types():
 def test_a_workbook_keeps_numbers_dates_and_row_numbers():
     cells = [[], [*HEADER, "date"], [123456789012, "1.10", 1.25e-12, date(1970, 1, 2)]]
     assert rows(read(workbook(A=cells))[0]) == [("123456789012", "1.10", 1.25e-12, 86400)]
-    assert "row 4" in refusal(workbook(A=[*cells, ["a", None, 1]]))
+    assert "row 4" in refusal(workbook(A=[*cells, ["Total", None, 1]]))
 
 
 def test_one_of_several_sheets_must_be_chosen():

@@ -8,8 +8,8 @@ import pytest
 import xlsxwriter
 
 from oddnodes.errors import InvalidInputError, LimitError
-from tests.ingest.files import parquet, read, refusal, workbook
-from tests.ingest.test_formats import SAVED, zipped
+from tests.ingest.files import parquet, read, refusal, workbook, zipped
+from tests.ingest.test_formats import SAVED
 
 WIDE = [["source", "target", *"abcdefgh"], ["x", "y", *"abcdefgh"]]
 ROWS = "source,target\n" + "a,b\n" * 300_000
@@ -19,7 +19,7 @@ ROWS = "source,target\n" + "a,b\n" * 300_000
     "edges",
     [
         gzip.compress(ROWS.encode()),
-        zipped(edges=ROWS),
+        zipped({"edges": ROWS}),
         parquet(pl.DataFrame({"source": ["a"] * 300_000, "target": "b"})),
         parquet(pl.DataFrame({"source": ["a" * 30_000] * 100, "target": "b"})),
         parquet(pl.DataFrame({"source": ["a"], "target": "b", "tags": [["c" * 2_000_000]]})),

@@ -9,7 +9,7 @@ from oddnodes.core.graph.index import TimeUnit
 from oddnodes.core.graph.transfers import NO_NODE, Category
 from oddnodes.core.types import Array, Floats, Nodes
 from oddnodes.ingest.mapping import Mapping
-from oddnodes.ingest.report import EdgesRead
+from oddnodes.ingest.report import PAYMENT_MESSAGES, EdgesRead
 
 
 @dataclass(eq=False)
@@ -28,6 +28,12 @@ class Edges:
     ids_are_named: bool  # by `transfer_id`, and not merely found
     mapping: Mapping  # with what the file has settled, for later files to inherit
     read: EdgesRead
+
+    def why_empty(self) -> str:
+        if self.read.failed_rows:
+            return "every row failed or is pending. Set `where` to none to keep them all."
+        is_message = self.read.format in PAYMENT_MESSAGES
+        return f"the file has no {'entries' if is_message else 'rows of data'}."
 
 
 def turn_credits(edges: Edges, is_credit: Array) -> None:

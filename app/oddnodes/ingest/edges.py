@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, pairwise
 from math import isclose
 from typing import Protocol
@@ -11,13 +11,12 @@ import numpy as np
 import polars as pl
 
 from oddnodes.core.graph.index import TimeUnit
-from oddnodes.core.graph.transfers import NO_NODE, Category
-from oddnodes.core.types import Array, Floats, Nodes
+from oddnodes.core.graph.transfers import NO_NODE
+from oddnodes.core.types import Nodes
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.columns.roles import EdgeColumns, find_edge_columns
 from oddnodes.ingest.edge_rows import Edges, turn_credits
 from oddnodes.ingest.growing import Growing
-from oddnodes.ingest.labels import LabelReader
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.report import EdgesRead
 from oddnodes.ingest.source import Source, quoted
@@ -27,6 +26,7 @@ from oddnodes.ingest.values.categories import CategoryReader
 from oddnodes.ingest.values.ends import EndReader, Ends
 from oddnodes.ingest.values.filters import RowFilter
 from oddnodes.ingest.values.ids import NULL_WORDS, id_cells
+from oddnodes.ingest.values.labels import LabelReader
 from oddnodes.ingest.values.times import TimeReader
 
 _NO_ID = (*NULL_WORDS, "NA", "N/A", "n/a", "null", "None", "nan", "-", "NOTPROVIDED")

@@ -154,8 +154,7 @@ class Mapping(Options):
         defaults = {
             name: getattr(base, name)
             for name in _HANDED_DOWN
-            if getattr(base, name) is not None
-            and name not in overruled
+            if getattr(base, name) is not None and name not in overruled
         }
         merged = self.model_copy(update=defaults)
         merged._inherited = frozenset(defaults)
@@ -167,7 +166,9 @@ class Mapping(Options):
 
     def setting(self, name: str, value: str) -> Self:
         """This mapping with one more field, given as in a form."""
-        changed = self.model_copy(update={name: getattr(Mapping.model_validate({name: value}), name)})
+        changed = self.model_copy(
+            update={name: getattr(Mapping.model_validate({name: value}), name)}
+        )
         changed._inherited = self._inherited - {name}
         return changed
 
@@ -199,4 +200,7 @@ class Mapping(Options):
 def _as_cells(values: Any) -> list[Any]:
     """JSON's numbers, truth values and null, as a file's cells hold them."""
     cells = values if isinstance(values, list) else [values]
-    return ["" if cell is None else str(cell) if isinstance(cell, int | float) else cell for cell in cells]
+    return [
+        "" if cell is None else str(cell) if isinstance(cell, int | float) else cell
+        for cell in cells
+    ]

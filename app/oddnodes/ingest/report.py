@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from oddnodes.core.graph.index import TimeUnit
 
+PAYMENT_MESSAGES = ("camt.053", "pacs.008")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Format:

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from filecmp import cmp
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,35 +14,18 @@ from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.parts import Parts
 from oddnodes.core.types import Progress, no_progress
 from oddnodes.errors import InvalidInputError
-from oddnodes.ingest.columns import names, roles
 from oddnodes.ingest.edges import read_edges
-from oddnodes.ingest.formats.headers import Hints
-from oddnodes.ingest.formats.opening import open_table
+from oddnodes.ingest.formats.opening import open_upload
 from oddnodes.ingest.graph import features, label_file, rules
 from oddnodes.ingest.graph.new_transfers import new_transfers
 from oddnodes.ingest.graph.report import SpanRead, UploadRead
-from oddnodes.ingest.mapping import Mapping
+from oddnodes.ingest.mapping import COLUMN_FIELDS, Mapping
 from oddnodes.ingest.numbering import Numbering
-from oddnodes.ingest.source import Role, Source
+from oddnodes.ingest.questions import read_or_ask
+from oddnodes.ingest.source import Role, Upload
 from oddnodes.ingest.table import Table
 from oddnodes.ingest.values.span import parse_span
 from oddnodes.settings import Limits
-
-_COLUMN_OPTIONS: dict[Role, tuple[str, ...]] = {
-    "edges": roles.ROLES,
-    "features": features.OPTIONS,
-    "labels": label_file.OPTIONS,
-}
-_HEADER_KEYS = {
-    "edges": roles.HEADER_KEYS,
-    "features": names.NODE_ID,
-    "labels": label_file.HEADER_KEYS,
-}
-
-
-class Upload(NamedTuple):
-    name: str  # the user's name for the file, for messages only
-    path: Path
 
 
 @dataclass(frozen=True)
@@ -52,6 +34,7 @@ class UploadRequest:
     mapping: Mapping
     limits: Limits
     scratch: Path
+    is_preview: bool = False
 
 
 def read_graph(
@@ -92,15 +75,29 @@ def read_addition(
     request: UploadRequest, base: Parts, progress: Progress = no_progress, is_whole: bool = True
 ) -> tuple[Addition, UploadRead]:
     """`is_whole` is false where more accounts are known than the base has, as in a monitor."""
+    return read_or_ask(
+        lambda mapping: try_addition(replace(request, mapping=mapping), base, progress, is_whole),
+        request.mapping,
+    )
+
+
+def try_addition(
+    request: UploadRequest, base: Parts, progress: Progress, is_whole: bool
+) -> tuple[Addition, UploadRead]:
+    """`read_addition`, but it stops at the first question."""
     _check_request(request, base)
     files, numbering = request.files, Numbering(base)
     mappings = rules.mappings_by_role(request.mapping, files, base.header)
 
     def table_of(role: Role, done: float) -> Table:
         progress(done, f"reading {role}")
-        name = files[role].name.encode(errors="replace").decode() or role
-        source = Source(name, role, request.limits, request.scratch)
-        return open_table(source, files[role].path, _hints(role, mappings[role], numbering))
+
+        def is_node(text: str) -> bool:
+            usable = text.encode(errors="replace").decode()
+            return role != "edges" and numbering.count_known([usable]) > 0
+
+        limits, scratch, is_preview = request.limits, request.scratch, request.is_preview
+        return open_upload(role, files, mappings[role], limits, scratch, is_node, is_preview)
 
     edges = labels = accounts = None
     header = base.header
@@ -109,7 +106,7 @@ def read_addition(
         source = table.source
         header = replace(header, directed=rules.direction(table, request.mapping, base))
         with ThreadPoolExecutor(1) as background:
-            digest = background.submit(_digest_of_edges, files)
+            digest = background.submit(_digest_of_edges, {} if request.is_preview else files)
             edges = read_edges(
                 table,
                 mappings["edges"],
@@ -118,7 +115,7 @@ def read_addition(
                 lambda share: progress(0.6 * share, "reading edges"),
             )
         if not edges.read.rows and not base.transfers:
-            raise source.error("the file has no rows of data.")
+            raise source.error(edges.why_empty())
         if edges.read.rows:
             mappings["edges"] = edges.mapping
         else:
@@ -164,7 +161,7 @@ def read_addition(
 def _check_request(request: UploadRequest, base: Parts) -> None:
     if not base.transfers and "edges" not in request.files:
         raise InvalidInputError("Upload an `edges` file, or name a `base` graph.")
-    for role, options in _COLUMN_OPTIONS.items():
+    for role, options in COLUMN_FIELDS.items():
         for option in options if role not in request.files else ():
             if getattr(request.mapping, option) not in (None, "none"):
                 raise InvalidInputError(f"`{option}` is set, but there is no `{role}` file.")
@@ -179,17 +176,3 @@ def _digest_of_edges(files: abc.Mapping[str, Upload]) -> str:
         with upload.path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())
     return "".join(sorted(digests))
-
-
-def _hints(role: Role, mapping: Mapping, numbering: Numbering) -> Hints:
-    mapped = (getattr(mapping, option) or "" for option in _COLUMN_OPTIONS[role])
-    keys = {names.key(part) for wanted in mapped for part in (wanted, *wanted.split("+"))}
-    keys -= {"", "none", *filter(str.isdecimal, keys)}
-    return Hints(
-        header=getattr(mapping, f"{role}_header"),
-        sheet=getattr(mapping, f"{role}_sheet"),
-        column_keys=_HEADER_KEYS[role] | keys,
-        is_node=lambda text: (
-            role != "edges" and numbering.count_known([text.encode(errors="replace").decode()]) > 0
-        ),
-    )

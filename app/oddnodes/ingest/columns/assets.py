@@ -5,7 +5,9 @@ from oddnodes.ingest.columns.search import Search
 from oddnodes.ingest.table import as_text
 
 # A contract's address or a symbol. A card's or a session's token looks like neither.
-_CONTRACT_OR_SYMBOL = r"^(0x[0-9a-fA-F]{2,64}|[1-9A-HJ-NP-Za-km-z]{32,44}|[\pL$][\pL$. ]{0,11}[0-9]?)$"
+_CONTRACT_OR_SYMBOL = (
+    r"^(0x[0-9a-fA-F]{2,64}|[1-9A-HJ-NP-Za-km-z]{32,44}|[\pL$][\pL$. ]{0,11}[0-9]?)$"
+)
 
 
 def find_asset(search: Search, amounts: list[int]) -> list[int]:

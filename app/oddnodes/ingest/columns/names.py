@@ -44,14 +44,10 @@ MAY_BE_IDS = _FIRST | _SECOND
 SOURCE = _ends(_SENDER) | _FIRST | {"txid1", "inputaddress"}
 TARGET = _ends(_RECEIVER) | _SECOND | {"txid2", "outputaddress"}
 # The ends of a statement's row, whose names do not say who paid.
-OWN_ACOTHER_AMOUNT = frozenset({"tokenvalue", "betrag", "bedrag", "montant", "importe"})
-CHARGE_WORDS = frozenset({"fee", "fees", "tip", "tax", "commission"})
-MONEY_WORDS = frozenset({"value", "sum", "total", "gross", "net", "price", "paid", "quantity"})
-COUNT = _spellings("- own my our", "account acct acc iban konto rekening", _NUMBER)
-COUNTERPARTY = (
-    _spellings("counterparty cpty otherparty gegenkonto tegenrekening", _PARTY, _NUMBER)
-    | _spellings("counter contra other opposite partner", "account acct iban", _NUMBER)
-)
+OWN_ACCOUNT = _spellings("- own my our", "account acct acc iban konto rekening", _NUMBER)
+COUNTERPARTY = _spellings(
+    "counterparty cpty otherparty gegenkonto tegenrekening", _PARTY, _NUMBER
+) | _spellings("counter contra other opposite partner", "account acct iban", _NUMBER)
 SOURCE_TIERS = (SOURCE, frozenset({"txfrom"}), OWN_ACCOUNT)
 TARGET_TIERS = (TARGET, frozenset({"txto"}), COUNTERPARTY)
 PARTY_WORDS = frozenset([*_PARTY.split(), "merchant", "party", "client", "description"])
@@ -62,6 +58,9 @@ TARGET_BANK = _spellings(_RECEIVER, "bank", "- id code")
 
 AMOUNT = _spellings("- edge tx txn transaction transfer payment", "weight amount value amt")
 AMOUNT_WORDS = frozenset({"amount", "amt"})
+OTHER_AMOUNT = frozenset({"tokenvalue", "betrag", "bedrag", "montant", "importe"})
+CHARGE_WORDS = frozenset({"fee", "fees", "tip", "tax", "commission"})
+MONEY_WORDS = frozenset({"value", "sum", "total", "gross", "net", "price", "paid", "quantity"})
 COUNT = _spellings("- tx txn transaction transfer", "count")
 TIME_TIERS = (
     _spellings("- tx txn transaction", "timestamp datetime ts"),
@@ -73,7 +72,8 @@ PERIOD = frozenset({"year", "step", "timestep", "period", "month", "week", "day"
 # Dates of something other than the transfer, and those of its record in a database.
 OTHER_DATE_WORDS = _spellings(
     "birth born dob birthday expiry expires expiration open opened since due joined signup "
-    "registered reported filed closed reviewed flagged")
+    "registered reported filed closed reviewed flagged"
+)
 RECORD_WORDS = _spellings("updated modified loaded load ingested inserted exported etl")
 _MOMENT_WORDS = TIME_WORDS | DAY_WORDS | {"dttm", "dtm", "tm", "ts", "epoch", "unix", "when"}
 _MOMENT = re.compile(r"(?i:date|time|stamp|^(created|booked|posted)|[\W_](at|on))$|[a-z](At|On)$")
@@ -101,10 +101,12 @@ INDICATOR = _spellings(
 # English, ISO 20022, SWIFT (RD reverses a debit), German, Dutch, French, Spanish and Czech.
 CREDIT_WORDS = {"+"} | _spellings(
     "c cr crdt crd cdt credit credited in incoming inbound inflow received receive deposit rd "
-    "h haben gutschrift bij crédit abono prijem příjem")
+    "h haben gutschrift bij crédit abono prijem příjem"
+)
 DEBIT_WORDS = {"-"} | _spellings(
     "d dr db dbit dbt debit debited out outgoing outbound outflow sent send withdrawal rc "
-    "s soll lastschrift belastung af débit cargo vydaj výdaj vyber výběr")
+    "s soll lastschrift belastung af débit cargo vydaj výdaj vyber výběr"
+)
 PRODUCT_WORDS = frozenset({"card", "account", "product", "funding", "method", "instrument"})
 
 _FAILURE = "error err errcode failed reverted declined cancelled canceled rejected pending"
@@ -121,16 +123,23 @@ STATUS = (
     | FAILURE_FLAG
     | SUCCESS_FLAG
 )
-YES, NO = frozenset({"1", "0x1", "true", "t", "yes", "y"}), frozenset({"0", "0x0", "false", "f", "no", "n"})
+YES, NO = (
+    frozenset({"1", "0x1", "true", "t", "yes", "y"}),
+    frozenset({"0", "0x0", "false", "f", "no", "n"}),
+)
 MOVED = _spellings(
     "ok success successful succeeded complete completed done finished final finalized confirmed "
     "settled cleared posted booked executed processed paid sent received delivered issued "
     "approved accepted captured reconciled valid active book acsc accc acsp gebucht abgeschlossen "
-    "umsatzgebucht")
-FAILED_STEMS = tuple(_spellings(
-    "fail error revert unsuccess declin denied refused reject cancel void abort expired pending "
-    "dropped insufficient outofgas pdng rjct canc info futr vorgemerkt umsatzvorgemerkt ausstehend "
-    "abgelehnt fehlgeschlagen storniert"))
+    "umsatzgebucht"
+)
+FAILED_STEMS = tuple(
+    _spellings(
+        "fail error revert unsuccess declin denied refused reject cancel void abort expired "
+        "pending dropped insufficient outofgas pdng rjct canc info futr vorgemerkt "
+        "umsatzvorgemerkt ausstehend abgelehnt fehlgeschlagen storniert"
+    )
+)
 
 _TRANSFER = "tx txn trx tran trans transaction transfer payment"
 TRANSFER_ID_TIERS = (
@@ -152,6 +161,16 @@ LABEL = _spellings(
     "flagged target y",
     "- label flag",
 )
+# The first that a file has wins. A bare `date` is not among them, as it may be the day of the deed.
+_EVENTS = "label labelled labeled known filed filing reported report sar closed decided confirmed"
+LABEL_TIME_TIERS = [
+    frozenset(
+        {f"{word}{event}" for word in ("date", "time")}
+        | {f"{event}{word}" for word in ("at", "on", "date", "time", "timestamp", "dt", "step")}
+        | ({event} if event.endswith(("ed", "known")) else set())
+    )
+    for event in _EVENTS.split()
+]
 # In a column with such a name, 1 may well mean the opposite of illicit.
 LICIT_COLUMN = _spellings("- is", "licit legit legitimate normal clean good benign ok")
 
@@ -171,7 +190,7 @@ HEADER_KEYS = {
         *SOURCE_TIERS[:2], *TARGET_TIERS, SOURCE_BANK, TARGET_BANK, AMOUNT, COUNT, *TIME_TIERS
     ),
     "features": NODE_ID,
-    "labels": (NODE_ID | LABEL) - LABEL_WORDS,
+    "labels": (NODE_ID | LABEL).union(*LABEL_TIME_TIERS) - LABEL_WORDS,
 }
 
 

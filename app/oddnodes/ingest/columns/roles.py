@@ -133,8 +133,9 @@ def _likely_ends(search: Search, role: str) -> list[int]:
         is_value = holds_dates(text) or text.str.contains(r"^\W*[0-9.,]*[.,][0-9]+$").any()
         if len(text) and not is_value and not search.is_named(column, names.ATTRIBUTE):
             columns.append(column)
+    source = search.found.get("source") or [-1]
     return sorted(
-        columns,
+        sorted(columns, key=lambda column: column < source[0]),
         key=lambda c: (not search.words(c) & telling, not search.words(c) & names.PARTY_WORDS),
     )[:10]
 

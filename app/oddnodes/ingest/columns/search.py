@@ -1,12 +1,12 @@
 """A table's columns while their roles are being found."""
 
+import polars as pl
+
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.columns.names import plain_key, words
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.source import listed
 from oddnodes.ingest.table import Table
-
-import polars as pl
 
 Columns = dict[str, list[int]]  # by role
 

@@ -50,7 +50,9 @@ def find_amount_pair(search: Search) -> None:
 
 def find_statement(search: Search, account: str | None) -> Statement:
     found, mapping = search.found, search.mapping
-    if _has_name(search, "source", names.COUNTERPARTY) and _has_name(search, "target", names.OWN_ACCOUNT):
+    if _has_name(search, "source", names.COUNTERPARTY) and _has_name(
+        search, "target", names.OWN_ACCOUNT
+    ):
         found["source"], found["target"] = found["target"], found["source"]
     ends = "account" if account and _ends(search) != "counterparty" else _ends(search)
     if found.get("debit") or found.get("credit"):
@@ -92,11 +94,12 @@ def _evident(search: Search, ends: Ends) -> Statement:
     for column in search.unused():
         values = set(as_text(search.cells(column)).drop_nulls().unique().str.to_lowercase())
         is_named = search.is_named(column, names.INDICATOR)
-        is_worded = bool(values) and values <= names.CREDIT_WORDS | names.DEBIT_WORDS
+        is_worded = values <= names.CREDIT_WORDS | names.DEBIT_WORDS
+        is_spelt_out = min(map(len, values), default=0) > 1
         has_credits = bool(values & names.CREDIT_WORDS)
         if search.words(column) & names.PRODUCT_WORDS:  # such as a debit or a credit card
             continue
-        if is_worded and (is_named or (ends == "counterparty" and min(map(len, values)) > 1)):
+        if is_worded and ((is_named and (values or ends == "counterparty")) or (ends == "counterparty" and is_spelt_out)):
             certain.append(column)
         elif (
             (is_named and (values or ends == "counterparty"))
@@ -120,9 +123,13 @@ def _evident(search: Search, ends: Ends) -> Statement:
 
 
 def _ends(search: Search) -> Ends:
-    if _has_name(search, "source", names.SOURCE_TIERS[0] | names.SOURCE_TIERS[1] | names.SOURCE_BANK):
+    if _has_name(
+        search, "source", names.SOURCE_TIERS[0] | names.SOURCE_TIERS[1] | names.SOURCE_BANK
+    ):
         return "directed"
-    if _has_name(search, "target", names.COUNTERPARTY) or _has_name(search, "source", names.COUNTERPARTY):
+    if _has_name(search, "target", names.COUNTERPARTY) or _has_name(
+        search, "source", names.COUNTERPARTY
+    ):
         return "counterparty"
     return "account" if _has_name(search, "source", names.OWN_ACCOUNT) else "unknown"
 

@@ -67,8 +67,12 @@ def _open_matrix(
             "Save it as a real coordinate matrix, general or symmetric."
         )
     above = next((place for place, line in enumerate(lines) if _is_edge(line)), 0)
-    if not (size := re.fullmatch(r"\s*([0-9]{1,18})\s+([0-9]{1,18})\s+([0-9]{1,18})\s*", lines[above])):
-        raise source.error("the matrix's rows, columns and entries belong here.", f"line {above + 1}")
+    if not (
+        size := re.fullmatch(r"\s*([0-9]{1,18})\s+([0-9]{1,18})\s+([0-9]{1,18})\s*", lines[above])
+    ):
+        raise source.error(
+            "the matrix's rows, columns and entries belong here.", f"line {above + 1}"
+        )
     table = open_delimited(source, path, lines, replace(hints, header=False), above + 1)
     read_blocks = table.read_blocks
 

@@ -47,7 +47,9 @@ class Hints:
     directed: bool | None = None
 
     def knows(self, cell: str) -> bool:
-        return key(cell) in self.column_keys or ("(" in cell and plain_key(cell) in self.column_keys)
+        return key(cell) in self.column_keys or (
+            "(" in cell and plain_key(cell) in self.column_keys
+        )
 
     def recognised(self, row: Row) -> int:
         return len({key(cell) for cell in row.cells if self.knows(cell)})
@@ -57,7 +59,10 @@ def hints_for(role: Role, mapping: Mapping, is_node: Callable[[str], bool]) -> H
     mapped = (getattr(mapping, field) or "" for field in COLUMN_FIELDS[role])
     keys = {key(part) for wanted in mapped for part in (wanted, *re.split("[+,]", wanted))}
     keys -= {"", "none", "sign", *filter(str.isdecimal, keys)}
-    header, is_inherited = getattr(mapping, f"{role}_header"), mapping.is_inherited(f"{role}_header")
+    header, is_inherited = (
+        getattr(mapping, f"{role}_header"),
+        mapping.is_inherited(f"{role}_header"),
+    )
     return Hints(
         header=None if is_inherited else header,
         sheet=getattr(mapping, f"{role}_sheet"),

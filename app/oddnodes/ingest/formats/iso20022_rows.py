@@ -72,7 +72,9 @@ class RowMaker:
         side = self._text(entry, "CdtDbtInd")
         total = self._amount(self._at(entry, "Amt"), side)
         if total is None or side not in ("CRDT", "DBIT") or self._owner == _NOBODY:
-            raise self._error("the entry lacks its amount, its CdtDbtInd or its statement's account.")
+            raise self._error(
+                "the entry lacks its amount, its CdtDbtInd or its statement's account."
+            )
         date = self._first(entry, "BookgDt/DtTm", "BookgDt/Dt", "ValDt/DtTm", "ValDt/Dt")
         status = self._first(entry, "Sts", "Sts/Cd", "Sts/Prtry")
         code = self._first(entry, "BkTxCd/Domn/Fmly/SubFmlyCd", "BkTxCd/Prtry/Cd")

@@ -82,7 +82,9 @@ def _as_text(columns: list[Keys]) -> pl.Struct:
     inside: dict[str, list[Keys]] = {}
     for name, *rest in columns:
         inside.setdefault(name, []).append(tuple(rest))
-    return pl.Struct({name: _as_text(rest) if rest[0] else pl.String for name, rest in inside.items()})
+    return pl.Struct(
+        {name: _as_text(rest) if rest[0] else pl.String for name, rest in inside.items()}
+    )
 
 
 def _cell(keys: Keys) -> pl.Expr:

@@ -26,7 +26,9 @@ def open_graphml(source: Source, path: Path) -> Table:
         root = ElementTree.parse(path).getroot()
         elements: dict[str, list[ElementTree.Element]] = {"key": [], "node": [], "edge": []}
         for element in root.iter():
-            element.tag = local_name(element.tag) if element.tag.startswith(_GRAPHML) else element.tag
+            element.tag = (
+                local_name(element.tag) if element.tag.startswith(_GRAPHML) else element.tag
+            )
             elements.get(element.tag, []).append(element)
         for key in elements["key"]:
             _apply_key(key, elements)

@@ -45,11 +45,7 @@ def open_upload(
         for key in keys
     ]
     source = Source(uploads[0].name, role, limits, scratch, is_preview)
-    return open_table(source, uploads[0].path, hints_for(role, mapping, is_node), uploads[1:])
-
-
-def open_table(source: Source, path: Path, hints: Hints, more: abc.Sequence[Upload] = ()) -> Table:
-    uploads = [Upload(source.name, path), *more]
+    hints = hints_for(role, mapping, is_node)
     parts: list[Part] = []
     for own, plain, member in _plain_files(source, uploads):
         if source.is_preview and len(parts) == PREVIEW_PARTS:

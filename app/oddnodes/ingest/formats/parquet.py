@@ -118,7 +118,9 @@ def _usual(column: Any) -> Any:
         per_second = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
         return compute.divide(cells.cast("int64").cast("float64", safe=False), per_second)
     if types.is_decimal256(kind):  # as text, since it may be an id
-        return compute.replace_substring_regex(cells.cast("string"), r"\.0*$|(\.\d*[1-9])0+$", r"\1")
+        return compute.replace_substring_regex(
+            cells.cast("string"), r"\.0*$|(\.\d*[1-9])0+$", r"\1"
+        )
     return cells.cast("float32") if types.is_float16(kind) else cells
 
 

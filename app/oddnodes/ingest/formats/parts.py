@@ -42,7 +42,7 @@ def join_parts(source: Source, parts: list[Part]) -> Table:
     for part in parts:
         names = [*_names(part.table, first), *part.partitions]
         layouts.append(list(_identities(names)))
-        columns |= {one: name for one, name in zip(layouts[-1], names, strict=True)} | columns
+        columns |= dict(zip(layouts[-1], names, strict=True)) | columns
         source.check_columns(len(columns))
     place = {identity: column for column, identity in enumerate(columns)}
 

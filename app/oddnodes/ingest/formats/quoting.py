@@ -49,7 +49,9 @@ def _quotes_are_strict(text: bytes, separator: bytes) -> bool:
     is_border = np.zeros(256, bool)
     is_border[list(b'"\r\n' + separator)] = True
     # The text ends in a line break, which is also what place -1 finds before its start.
-    return bool(is_border[codes[quotes[::2] - 1]].all() and is_border[codes[quotes[1::2] + 1]].all())
+    return bool(
+        is_border[codes[quotes[::2] - 1]].all() and is_border[codes[quotes[1::2] + 1]].all()
+    )
 
 
 @cache

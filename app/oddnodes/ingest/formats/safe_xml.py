@@ -15,7 +15,9 @@ _FIRST_ELEMENTS = 200
 
 
 class _Parser(DefusedXMLParser):
-    def defused_start_doctype_decl(self, name: str, system: str, public: str, declares: int) -> None:
+    def defused_start_doctype_decl(
+        self, name: str, system: str, public: str, declares: int
+    ) -> None:
         if declares:  # merely naming a DTD does no harm, and GraphML files do
             super().defused_start_doctype_decl(name, system, public, declares)
 

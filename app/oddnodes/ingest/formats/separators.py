@@ -110,5 +110,3 @@ def _commas_are_decimal(rows: list[Row]) -> bool:
     """As in `a b 1,5`: commas stand only inside numbers, and after the two ids."""
     commas = [(at, cell) for row in rows for at, cell in enumerate(row.cells) if "," in cell]
     return bool(commas) and all(at > 1 and _COMMA_NUMBER.fullmatch(cell) for at, cell in commas)
-
-

@@ -26,7 +26,7 @@ def as_utf8(source: Source, path: Path, stated: str | None) -> tuple[Path, str]:
     encoding = stated if stated and not is_unicode else found
     if not encoding:
         raise source.error(
-            "this is no text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or set `encoding`.",
+            "this is no text in UTF-8, UTF-16 or Windows-1252. Set `encoding`.",
             choice=Choice("encoding", OTHER_ENCODINGS, is_ranked=False),
         )
     if encoding == "utf-8" != stated:

@@ -13,7 +13,6 @@ from oddnodes.ingest.source import Choice, Source, listed
 from oddnodes.ingest.table import LINE, Table, column_names, trimmed
 
 
-
 def open_workbook(source: Source, path: Path, hints: Hints) -> Table:
     content = checked_workbook(source, path)
     try:

@@ -49,7 +49,10 @@ def _mended(sheet: bytes, is_stale: bool) -> bytes:
             return cell[0]
         place = re.search(rb' r="(\w+)"', cell["attributes"])
         name, attribute = (place[1], place[0]) if place else (b"", b"")
-        marked = b'<@c%b t="inlineStr"><@is><@t>%b</@t></@is></@c>' % (attribute, NO_VALUE.encode() + name)
+        marked = b'<@c%b t="inlineStr"><@is><@t>%b</@t></@is></@c>' % (
+            attribute,
+            NO_VALUE.encode() + name,
+        )
         return marked.replace(b"@", cell["prefix"])
 
     if b't="e"' in sheet:

@@ -21,8 +21,6 @@ from oddnodes.ingest.values.ids import id_cells
 from oddnodes.ingest.values.numbers import is_missing
 from oddnodes.ingest.values.times import TimeReader
 
-OPTIONS = ("feature_id", "node_time", "text_features", "customer", "segment")
-
 
 class FeatureFile:
     def __init__(

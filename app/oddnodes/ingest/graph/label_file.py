@@ -8,27 +8,13 @@ from oddnodes.core.types import Array, Floats
 from oddnodes.ingest.columns import names
 from oddnodes.ingest.graph.node_rows import NodeRows, named_columns
 from oddnodes.ingest.graph.report import LabelsRead
-from oddnodes.ingest.labels import LabelReader
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.numbering import Numbered, Numbering
-from oddnodes.ingest.source import quoted
+from oddnodes.ingest.source import Choice, quoted
 from oddnodes.ingest.table import Table, as_text
+from oddnodes.ingest.values.labels import LabelReader
 from oddnodes.ingest.values.numbers import holds_numbers
 from oddnodes.ingest.values.times import TimeReader, holds_dates
-
-OPTIONS = ("label_id", "label", "label_time")
-
-# The first that a file has wins. A bare `date` is not among them, as it may be the day of the deed.
-_EVENTS = "label labelled labeled known filed filing reported report sar closed decided confirmed"
-_TIME_KEYS = [
-    frozenset(
-        {f"{word}{event}" for word in ("date", "time")}
-        | {f"{event}{word}" for word in ("at", "on", "date", "time", "timestamp", "dt", "step")}
-        | ({event} if event.endswith(("ed", "known")) else set())
-    )
-    for event in _EVENTS.split()
-]
-HEADER_KEYS = (names.NODE_ID | names.LABEL).union(*_TIME_KEYS) - names.LABEL_WORDS
 
 
 class LabelFile:
@@ -93,7 +79,9 @@ class LabelFile:
         return time
 
     def _find_time_column(self, taken: list[int]) -> list[int]:
-        named = (c for keys in _TIME_KEYS for c in self._table.named(keys) if c not in taken)
+        named = (
+            c for keys in names.LABEL_TIME_TIERS for c in self._table.named(keys) if c not in taken
+        )
         return [column for column in named if self._holds_times(column)][:1]
 
     def _holds_times(self, column: int) -> bool:
@@ -118,8 +106,12 @@ class LabelFile:
         if not candidates:
             raise table.source.error(
                 "the file has no column of labels. If it lists only illicit nodes, set `label` to "
-                "none."
+                "none.",
+                choice=Choice("label", ["none"]),
             )
         if len(candidates) > 1:
-            raise table.choice_error("it is not plain which column holds the labels", "label")
+            likely = list(map(table.option, candidates))
+            raise table.choice_error(
+                "it is not plain which column holds the labels", "label", likely
+            )
         return candidates

@@ -37,7 +37,7 @@ def remembering(header: Header, mappings: dict[Role, Mapping]) -> Header:
 
 def sole_currency(mapping: Mapping, columns: abc.Container[str], met: list[str]) -> str | None:
     """The code in the currency column, where no rate has converted the amounts."""
-    codes = [code for code in met if code[0].isalpha()]  # a symbol beside an amount is no code
+    codes = [code for code in met if code[0].isalnum()]  # a symbol beside an amount is no code
     return codes[0] if "currency" in columns and not mapping.rates and len(codes) == 1 else None
 
 

@@ -7,6 +7,7 @@ import polars as pl
 from oddnodes.ingest.columns.roles import EdgeColumns
 from oddnodes.ingest.formats.iso20022_rows import AT_BANK
 from oddnodes.ingest.mapping import Mapping
+from oddnodes.ingest.report import PAYMENT_MESSAGES
 from oddnodes.ingest.source import Choice, quoted
 from oddnodes.ingest.table import LINE, Table, as_text
 from oddnodes.ingest.values.ids import NULL_WORDS, id_cells
@@ -36,8 +37,10 @@ class EndReader:
         self._source, self._target = roles["source"], roles["target"]
         self._amounts = roles["weight"] + roles["debit"] + roles["credit"] + roles["count"]
         self._is_export = table.columns == EXPORT_HEADER and table.about.separator == ","
-        is_message = table.about.format in ("camt.053", "pacs.008")
-        self._unnamed = [end for end in ("source", "target") if is_message and not getattr(mapping, end)]
+        is_message = table.about.format in PAYMENT_MESSAGES
+        self._unnamed = [
+            end for end in ("source", "target") if is_message and not getattr(mapping, end)
+        ]
         self._banks: dict[str, str] = {}  # each account number that is no IBAN, with its bank
         self._blanks = self._find_blank_words()
         self._refuse_float_ids()

@@ -48,8 +48,9 @@ class RowFilter:
     def check_some_are_kept(self) -> None:
         """A value with a typing error would keep nothing."""
         if self.filtered and not self._mapping.is_inherited("where"):
+            table = self._table
             held = (
-                f"{quoted(self._table.label(column))} holds {listed(self._table.distinct(column, 21))}"
+                f"{quoted(table.label(column))} holds {listed(table.distinct(column, 21))}"
                 for column in self._conditions
             )
             raise self._table.source.error(f"`where` keeps no row: {'; '.join(held)}.")

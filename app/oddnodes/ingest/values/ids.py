@@ -79,7 +79,7 @@ def _refuse_garbled(
     garbled = [text for text in suspects if _is_bad(text) or (is_guessed and _was_utf8(text))]
     likely = ["utf-8", "cp1252"] if is_guessed else ["utf-8"]
     if is_guessed and not any(map(_was_utf8, garbled)):
-        garbled += wide.filter(wide.str.contains(_OTHER_SCRIPT)).head(1)
+        garbled += wide.filter(wide.str.contains(_OTHER_SCRIPT)).head(1).to_list()
         likely = OTHER_ENCODINGS
     problem = "looks garbled, so that one account may have two spellings. " + (
         "Set `encoding` to that of the file."

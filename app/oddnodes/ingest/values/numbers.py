@@ -58,7 +58,9 @@ def holds_numbers(cells: pl.Series) -> bool | None:
 class NumberReader:
     """Reads the number columns of one table, which share a decimal mark."""
 
-    def __init__(self, table: Table, columns: list[int], decimal: str | None, is_default: bool = False) -> None:
+    def __init__(
+        self, table: Table, columns: list[int], decimal: str | None, is_default: bool = False
+    ) -> None:
         """A mark that `is_default` holds only where the numbers do not show their own."""
         self._table, self._columns = table, columns
         self.units: dict[int, str] = {}
@@ -136,7 +138,9 @@ class NumberReader:
                 if (point != comma).any():
                     return "point" if point.sum() >= comma.sum() else "comma"
                 has_commas |= digits.str.contains(",", literal=True).any()
-        return self._default or ("point" if self._table.point_is_decimal and not has_commas else None)
+        return self._default or (
+            "point" if self._table.point_is_decimal and not has_commas else None
+        )
 
 
 def _undress(text: pl.Series) -> pl.DataFrame:

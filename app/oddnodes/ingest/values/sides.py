@@ -50,7 +50,10 @@ class SideReader:
         if cells.dtype != pl.String or not cells.str.contains(r"\pL").any():
             amounts = self._read_numbers(block, weights)
             return np.abs(amounts), (amounts > 0) & self._plain_is_credit
-        credit, debit = (cells.str.contains(side).fill_null(False).to_numpy() for side in (CREDIT_SIDE, DEBIT_SIDE))
+        credit, debit = (
+            cells.str.contains(side).fill_null(False).to_numpy()
+            for side in (CREDIT_SIDE, DEBIT_SIDE)
+        )
         amounts = self._read_numbers(block.with_columns(without_side(cells)), weights)
         return np.abs(amounts), credit | (~debit & (amounts > 0) & self._plain_is_credit)
 
@@ -94,5 +97,3 @@ class SideReader:
             self._table.refuse(block, self._roles["credit"][0], pl.Series(both), problem)
         is_credit = has_credit | (np.isnan(debit) & ~np.isnan(credit))
         return np.where(is_credit, credit, debit), is_credit
-
-

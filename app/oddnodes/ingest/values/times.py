@@ -17,7 +17,12 @@ from oddnodes.ingest.source import Choice, quoted
 from oddnodes.ingest.table import Table, as_text
 from oddnodes.ingest.values.dates import date_parts, evident_order, parse_dates, to_seconds
 from oddnodes.ingest.values.numbers import is_missing
-from oddnodes.ingest.values.numeric_times import EARLIEST_EPOCH, epoch_seconds, short_dates, year_first_dates
+from oddnodes.ingest.values.numeric_times import (
+    EARLIEST_EPOCH,
+    epoch_seconds,
+    short_dates,
+    year_first_dates,
+)
 
 LARGEST_TIME = 1e19
 _ORDERS = ["dmy", "mdy", "ymd"]
@@ -75,7 +80,14 @@ def _first_values(cells: pl.Series) -> pl.Series:
 class TimeReader:
     """Collects a time column, or a date and a time of day, block by block."""
 
-    def __init__(self, table: Table, columns: list[int], way_out: str, order: str | None, is_default: bool = False) -> None:
+    def __init__(
+        self,
+        table: Table,
+        columns: list[int],
+        way_out: str,
+        order: str | None,
+        is_default: bool = False,
+    ) -> None:
         """An order that `is_default` holds only where the dates do not show their own."""
         self._table, self._columns, self._way_out, self._stated = table, columns, way_out, order
         self._times = Growing(table.expected_rows, np.float64)

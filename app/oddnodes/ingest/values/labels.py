@@ -10,7 +10,7 @@ import polars as pl
 from oddnodes.core.graph.index import UNLABELLED
 from oddnodes.core.types import Array
 from oddnodes.ingest.columns import names
-from oddnodes.ingest.source import listed, quoted
+from oddnodes.ingest.source import Choice, listed, quoted
 from oddnodes.ingest.table import LINE, Table, as_text
 
 MOST_VALUES = 100
@@ -56,12 +56,17 @@ class LabelReader:
 
     def _illicit(self, stated: set[str], values: dict[str, str]) -> frozenset[str]:
         table, found = self._table, listed(sorted(stated))
+        # The rarer value is the likelier to mean illicit.
+        counts = np.bincount(np.concatenate([np.empty(0, np.uint8), *self._codes]))
+        by_rarity = [value for _, value in sorted(zip(counts, values, strict=True))]
+        choice = Choice("positive", [value for value in by_rarity if values[value] in stated])
         if self._positive in names.ILLICIT and stated <= names.ILLICIT | names.LICIT:
             return names.ILLICIT
         if self._positive is not None:
             if self._positive not in stated and len(stated) > 1:
                 raise table.source.error(
-                    f"`positive` is {quoted(self._positive)}, but {self._name} holds {found}."
+                    f"`positive` is {quoted(self._positive)}, but {self._name} holds {found}.",
+                    choice=choice,
                 )
             return frozenset({self._positive})
         keys = list(map(names.key, table.columns))
@@ -74,6 +79,7 @@ class LabelReader:
                     self._first_lines[value],
                     f"it is not plain what {quoted(value)} in {self._name} means. Correct it, or "
                     f"set `positive` to the value that means illicit. The values are {found}.",
+                    choice,
                 )
         return names.ILLICIT
 

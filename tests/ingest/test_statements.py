@@ -1,0 +1,124 @@
+"""Statements: one account's view, in which credits must point inwards."""
+
+import pytest
+
+from tests.ingest.files import labels_of, questions, read, refusal, transfers
+
+FLOWS = [("x", "me", 100), ("me", "y", 90)]
+ENDS = {"source": "Account", "target": "Counterparty"}
+
+
+def statement(header, credit, debit):
+    return f"Account,Counterparty,{header}\nme,x,{credit}\nme,y,{debit}\n"
+
+
+@pytest.mark.parametrize("ends", [{}, ENDS])
+@pytest.mark.parametrize(
+    ("header", "credit", "debit"),
+    [
+        ("Amount,CdtDbtInd", "100,CRDT", "90,DBIT"),
+        ("Amount,D/C", "100,c", "90,D"),
+        ("Amount,Type", "100,Credit", "-90,Debit"),
+        ("Amount,Direction", "100,IN", "90,OUT"),
+        ("Betrag,Soll/Haben", "100,H", "90,S"),
+        ("Amount", "100.00 CR", "90.00 DR"),
+        ("Amount", "100Cr", "90"),
+        ("Amount", "100", "Dr 90"),
+        ("Debit,Credit", ",100", "90,"),
+        ("Paid out (GBP),Paid in (GBP),Balance", "0,100,100", "-90,0,10"),
+        ("Withdrawal Amt.,Deposit Amt.", "-,100", "90,-"),
+    ],
+)
+def test_credits_point_inwards(header, credit, debit, ends):
+    assert transfers(statement(header, credit, debit), **ends) == FLOWS
+
+
+@pytest.mark.parametrize(
+    ("header", "credit", "debit", "field", "value"),
+    [
+        ("Amount", "100", "-90", "direction", "sign"),
+        ("Amount", "+100", "(90)", "direction", "sign"),
+        ("Amount,Kind", "100,C", "90,D", "direction", "Kind"),
+        ("Amount,Kind", "100,deposit", "-90,fee", "direction", "sign"),
+    ],
+)
+@pytest.mark.parametrize("negatives", [None, "absolute"])
+def test_a_doubtful_side_is_asked_about(header, credit, debit, field, value, negatives):
+    file = statement(header, credit, debit)
+    assert questions(file, negatives=negatives)[field][0] == value
+    assert transfers(file, **{field: value}) == FLOWS
+
+
+def test_an_indicator_with_values_of_its_own():
+    file = statement("Amount,DrCr", "100,2", "90,1")
+    assert "DrCr=2" in questions(file, direction="DrCr")["direction"]
+    assert transfers(file, direction="DrCr=2") == FLOWS
+    assert transfers(file, direction="none") == [("me", "x", 100), ("me", "y", 90)]
+
+
+def test_two_columns_by_any_name():
+    file = statement("A,B", ",100", "90,")
+    assert transfers(file, debit="A", credit="B") == FLOWS
+    assert "`credit`" in refusal(file, debit="A")
+    assert transfers(statement("Debit,Credit", ",100", "90,"), weight="Debit+Credit") == FLOWS
+    assert "line 4" in refusal(statement("Debit,Credit", ",100", "90,") + "me,z,90,100\n")
+
+
+def test_a_sign_against_its_side_is_a_correction():
+    file = statement("Amount,CdtDbtInd", "100,CRDT", "90,DBIT") + "me,y,5,DBIT\nme,y,-20,DBIT\n"
+    assert "negatives" in questions(file)
+    assert read(file, negatives="net")[0].weight.tolist() == [75, 100]
+
+
+def test_named_ends_and_kinds_of_card_turn_nothing():
+    assert transfers("from,to,amount,direction\na,b,5,IN\nb,c,4,OUT")[0] == ("a", "b", 5)
+    cards = "customer,shop,amount,card_type\na,b,5,credit\na,c,4,debit"
+    assert transfers(cards, source="customer", target="shop")[0] == ("a", "b", 5)
+
+
+def test_a_statement_without_an_account_column():
+    file = "Date;Payee;Money out;Money in\n2024-01-01;;;\n2024-01-01;x;;100\n2024-01-02;y;90;\n"
+    assert "`account`" in refusal(file)
+    assert transfers(file, account="me") == FLOWS
+
+
+def test_a_payment_in_both_accounts_statements_counts_once():
+    file = "Account,Counterparty,Amount,Bad\na,b,-5,0\na,b,-5,0\nb,a,5,1\nb,a,5,0\nb,c,5,0\n"
+    assert transfers(file, direction="sign") == [("a", "b", 5), ("a", "b", 5), ("c", "b", 5)]
+    graph, how = read(file, direction="sign", edge_label="Bad")
+    assert (how["edges"]["mirrored_rows"], labels_of(graph)) == (2, {"a": 1, "b": 1, "c": 0})
+
+
+def test_a_base_hands_its_direction_only_to_statements():
+    base, _ = read(statement("Amount", "100", "-90"), direction="sign")
+    assert transfers(statement("Amount", "1", "-2"), base=base)[2:] == [
+        ("x", "me", 1),
+        ("me", "y", 2),
+    ]
+    assert transfers("from,to,amount\nme,y,3", base=base)[2:] == [("me", "y", 3)]
+
+
+def test_berka():
+    file = (
+        "trans_id;account_id;date;type;operation;amount;balance;bank;account\n"
+        '1;7;930101;"PRIJEM";"VKLAD";700.00;700.00;;\n'
+        '2;7;930215;"VYDAJ";"PREVOD NA UCET";250.00;450.00;"AB";"123"\n'
+    )
+    mapping = {"source": "account_id", "target": "bank+account"}
+    assert questions(file, **mapping) == {"direction": ["type", "none"]}
+    assert transfers(file, **mapping, direction="type") == [(None, "7", 700), ("7", "AB:123", 250)]
+    assert read(file, **mapping, direction="type")[0].transfers.time[0] == 725_846_400
+
+
+def test_venmo():
+    file = (
+        "Account Statement - (@me) ,,,,,,,,,,,,\nAccount Activity,,,,,,,,,,,,\n"
+        ",ID,Datetime,Type,Status,From,To,Amount (total),Amount (fee),Funding Source,Destination,"
+        "Beginning Balance,Disclaimer\n,,,,,,,,,,,$0.00,\n"
+        ",1,2024-01-01T10:00:00,Payment,Complete,Ann,Me,+ $20.00,,,Venmo balance,,\n"
+        ",2,2024-01-02T10:00:00,Charge,Complete,Me,Bo,+ $5.50,,,Venmo balance,,\n"
+        ",3,2024-01-03T10:00:00,Payment,Cancelled,Me,Cy,- $1.00,,Visa,,,\n"
+        ",4,2024-01-04T10:00:00,Standard Transfer,Issued,,,- $25.00,,,Bank *1,,\n"
+        ',,,,,,,,,,,,"In case of errors,\n call us"\n'
+    )
+    assert transfers(file) == [("Ann", "Me", 20), ("Bo", "Me", 5.5), ("Me", None, 25)]
