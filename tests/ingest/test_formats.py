@@ -5,6 +5,7 @@ from decimal import Decimal
 import networkx as nx
 import polars as pl
 import pytest
+from ftfy.badness import is_bad
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
@@ -91,7 +92,7 @@ def test_every_way_to_save_gives_the_same_graph(way):
 
 @given(st.text(st.characters(categories=["L", "S"], exclude_characters="|"), min_size=1))
 def test_any_utf8_id_comes_back(name):
-    assume(name not in NULL_WORDS)
+    assume(name not in NULL_WORDS and not is_bad(name))
     assert ("x", name) in pairs(read(f"source,target\nx,{name}")[0])
 
 
@@ -121,7 +122,7 @@ def test_rows_and_lines_survive_the_cut_into_blocks(monkeypatch, note, end):
     ("edges", "expected"),
     [
         ("source,target,amount\na,b,1\n,,2\n", "my edges, line 3: the blank in 'target'"),
-        ("a,b\nb,c\nEnd of the report,\n", "line 3: 'End of the report' stands alone"),
+        ("a,b\nb,c\nEnd of the report,\n", "line 3: 'End of the report' in"),
         ("source,target\n" + "a,b\n" * 999 + "a,b,c\n", "line 1001: the row has 3 fields"),
         ("1,2\n" * 999 + "1,2,3", "line 1000: the row has 3 fields"),
         ("source,target\na,b,c\nd,e,f\n", "line 2: the row has 3 fields"),

@@ -110,6 +110,6 @@ def test_damaged_files_give_a_sound_graph_or_a_message(seed):
         except (InvalidInputError, LimitError) as error:
             assert str(error).startswith(f"my {role}")
         else:
-            assert len(graph.amount) == how["edges"]["rows"]
+            assert len(graph.transfers) == how["edges"]["rows"]
             assert (graph.amount >= 0).all()
             assert graph.ids.tolist() == sorted(set(graph.ids.tolist()) - {""})

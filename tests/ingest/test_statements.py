@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.ingest.files import labels_of, questions, read, refusal, transfers
+from tests.ingest.files import labels_of, pairs, questions, read, refusal, transfers
+from tests.ingest.test_history import add
 
 FLOWS = [("x", "me", 100), ("me", "y", 90)]
 ENDS = {"source": "Account", "target": "Counterparty"}
@@ -90,12 +91,10 @@ def test_a_payment_in_both_accounts_statements_counts_once():
 
 
 def test_a_base_hands_its_direction_only_to_statements():
-    base, _ = read(statement("Amount", "100", "-90"), direction="sign")
-    assert transfers(statement("Amount", "1", "-2"), base=base)[2:] == [
-        ("x", "me", 1),
-        ("me", "y", 2),
-    ]
-    assert transfers("from,to,amount\nme,y,3", base=base)[2:] == [("me", "y", 3)]
+    base = add(edges=statement("Amount", "100", "-90"), direction="sign")
+    day = add(base, edges=statement("Amount", "1", "-2"))
+    day = add(day, edges="from,to,amount\nme,y,3")
+    assert pairs(day.graph()) == {("x", "me"): (101, 2), ("me", "y"): (95, 3)}
 
 
 def test_berka():

@@ -145,13 +145,14 @@ class _Reader:
         self._refuse_unnamed_total(edges)
         if self._columns.statement.way:
             turn_credits(edges, self._is_credit.take())
+        blank_times = len(edges.source) if roles["time"] else 0
         edges.read = replace(
             edges.read,
             rows=len(edges.source),
             mirrored_rows=self.rows - len(edges.source),
             one_ended_rows=int((np.minimum(edges.source, edges.target) == NO_NODE).sum()),
             blank_amounts=0 if edges.amount is None else int(np.isnan(edges.amount).sum()),
-            blank_times=0 if time is None else int(np.isnan(edges.time if unit else time).sum()),
+            blank_times=blank_times if edges.time is None else int(np.isnan(edges.time).sum()),
         )
         return edges
 

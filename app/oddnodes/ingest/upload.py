@@ -3,7 +3,7 @@
 import hashlib
 from collections import abc
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from filecmp import cmp
 from pathlib import Path
 
@@ -19,22 +19,14 @@ from oddnodes.ingest.formats.opening import open_upload
 from oddnodes.ingest.graph import features, label_file, rules
 from oddnodes.ingest.graph.new_transfers import new_transfers
 from oddnodes.ingest.graph.report import SpanRead, UploadRead
-from oddnodes.ingest.mapping import COLUMN_FIELDS, Mapping
+from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.numbering import Numbering
 from oddnodes.ingest.questions import read_or_ask
+from oddnodes.ingest.request import UploadRequest
 from oddnodes.ingest.source import Role, Upload
 from oddnodes.ingest.table import Table
 from oddnodes.ingest.values.span import parse_span
 from oddnodes.settings import Limits
-
-
-@dataclass(frozen=True)
-class UploadRequest:
-    files: abc.Mapping[str, Upload]
-    mapping: Mapping
-    limits: Limits
-    scratch: Path
-    is_preview: bool = False
 
 
 def read_graph(
@@ -82,10 +74,10 @@ def read_addition(
 
 
 def try_addition(
-    request: UploadRequest, base: Parts, progress: Progress, is_whole: bool
+    request: UploadRequest, base: Parts, progress: Progress = no_progress, is_whole: bool = True
 ) -> tuple[Addition, UploadRead]:
     """`read_addition`, but it stops at the first question."""
-    _check_request(request, base)
+    request.check(base)
     files, numbering = request.files, Numbering(base)
     mappings = rules.mappings_by_role(request.mapping, files, base.header)
 
@@ -156,18 +148,6 @@ def try_addition(
     return replace(
         addition, header=rules.with_rules(base, addition, request.mapping, mappings)
     ), read
-
-
-def _check_request(request: UploadRequest, base: Parts) -> None:
-    if not base.transfers and "edges" not in request.files:
-        raise InvalidInputError("Upload an `edges` file, or name a `base` graph.")
-    for role, options in COLUMN_FIELDS.items():
-        for option in options if role not in request.files else ():
-            if getattr(request.mapping, option) not in (None, "none"):
-                raise InvalidInputError(f"`{option}` is set, but there is no `{role}` file.")
-    if base.transfers and request.mapping.directed not in (None, base.header.directed):
-        kind = "directed" if base.header.directed else "undirected"
-        raise InvalidInputError(f"The base graph is {kind}. Leave out `directed`.")
 
 
 def _digest_of_edges(files: abc.Mapping[str, Upload]) -> str:

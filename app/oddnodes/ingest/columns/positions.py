@@ -23,8 +23,11 @@ def find_by_position(search: Search) -> None:
         if role not in found and len(places) > usual and places[usual] in search.unused():
             _check_end(search, role, places)
             found[role] = [places[usual]]
-    last_end = max([*found.get("source", []), *found.get("target", [])], default=0)
-    third, fourth, *_ = [*(column for column in places if column > last_end), None, None]
+    if "source" not in found or not found.get("target"):
+        return
+    last_end = max(found["source"] + found["target"])
+    later = iter(column for column in places if column > last_end)
+    third, fourth = next(later, None), next(later, None)
     free = search.unused()
     if third is not None and third in free and "time" not in found:
         cells = search.cells(third)
@@ -33,9 +36,9 @@ def find_by_position(search: Search) -> None:
                 problem = f"column {third + 1} could hold amounts, or seconds since 1970"
                 raise search.ask(problem, "time", [third], "none")
             third, fourth = fourth, third
-    for role, column in (("weight", third), ("time", fourth)):
-        if column is not None and column in free:
-            found.setdefault(role, [column])
+    for role, place in (("weight", third), ("time", fourth)):
+        if place is not None and place in free:
+            found.setdefault(role, [place])
 
 
 def _holds_times(cells: pl.Series) -> bool:

@@ -99,7 +99,10 @@ def _evident(search: Search, ends: Ends) -> Statement:
         has_credits = bool(values & names.CREDIT_WORDS)
         if search.words(column) & names.PRODUCT_WORDS:  # such as a debit or a credit card
             continue
-        if is_worded and ((is_named and (values or ends == "counterparty")) or (ends == "counterparty" and is_spelt_out)):
+        if is_worded and (
+            (is_named and (values or ends == "counterparty"))
+            or (ends == "counterparty" and is_spelt_out)
+        ):
             certain.append(column)
         elif (
             (is_named and (values or ends == "counterparty"))
@@ -117,8 +120,8 @@ def _evident(search: Search, ends: Ends) -> Statement:
             "out (`direction=none` says that it always went from `source` to `target`)"
         )
         likely = [*map(table.option, certain or doubtful)]
-        values = ["sign", *likely] if is_signed and not certain else likely
-        raise table.choice_error(problem, "direction", [*values, "none"])
+        sign = ["sign"] if is_signed and not certain else []
+        raise table.choice_error(problem, "direction", [*sign, *likely, "none"])
     return Statement(ends)
 
 
