@@ -61,3 +61,24 @@ def test_parts_are_shared_and_go_with_their_last_user(server):
     assert "damaged" in detail_of(refused, 503)
     server.http.delete(f"/v1/graphs/{labelled['id']}").raise_for_status()
     assert server.stored_files() <= before
+
+
+def test_any_spelling_finds_an_account_and_answers_give_the_stored_one(server):
+    stored = ["Jose\u0301", "A\xa0B", "0x" + 20 * "Ab"]
+    other = ["Jos\xe9", "A B", "0x" + 20 * "ab"]
+
+    def ring(names):
+        return "from,to,amount\n{0},{1},5\n{1},{2},4\n{2},{0},3\nx,{0},1".format(*names)
+
+    graph = server.upload(ring(stored), labels=f"id,label\n{other[2]},1")
+    model = server.fit(graph, detector="oddball")
+    edges = [{"source": other[0], "target": stored[1], "weight": 2}]
+    for body in ({}, {"edges": edges, "explain": True}):
+        answer = server.score(model["id"], other, **body)
+        assert ([row["node"] for row in answer["scores"]], answer["unknown"]) == (stored, [])
+    for name in (*stored, *other):
+        server.http.get(f"/v1/models/{model['id']}/node", params={"id": name}).raise_for_status()
+
+    later = server.upload(ring(other))
+    scoring = server.create("scorings", model_id=model["id"], graph_id=later["id"])
+    assert [row["node"] for row in server.scores(scoring, known=True)] == [other[2]]

@@ -118,6 +118,13 @@ def test_a_file_without_ids_is_refused_the_second_time_unless_a_cut_dropped_it()
     assert ids_of(add(past, edges=second)) == ["row-1", "row-2", "row-4"]
 
 
+def test_made_ids_that_come_back_in_a_file_are_known_and_never_made_again():
+    base = add(edges="from,to\na,b\nb,c")
+    more = add(base, edges="transfer_id,from,to\nrow-2,b,c\nrow-4,c,d")
+    assert ids_of(add(more, edges="from,to\nd,e")) == ["row-1", "row-2", "row-4", "row-6"]
+    assert "'row-1' is in the base" in refusal(base, edges="transfer_id,from,to\nrow-1,b,c")
+
+
 def test_the_mapping_is_handed_down():
     header = "from,to,net,gross,currency,when,bad\n"
     base = add(

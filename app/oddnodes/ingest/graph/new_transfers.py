@@ -4,10 +4,11 @@ import hashlib
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from oddnodes.core.graph.parts import Header, Parts, SentFile
 from oddnodes.core.graph.tables import as_transfer_ids
-from oddnodes.core.graph.transfers import TransferIds, Transfers
+from oddnodes.core.graph.transfers import MADE_ID_PREFIX, TransferIds, Transfers
 from oddnodes.core.types import Nodes
 from oddnodes.ingest.edges import Edges
 from oddnodes.ingest.graph.repeats import find_repeats
@@ -48,6 +49,8 @@ def new_transfers(
             transfers = replace(transfers, ids=TransferIds(transfers.ids.text, transfers.ids.start))
 
     header = base.header
+    if edges.ids is not None and len(transfers):
+        header = replace(header, last_serial=max(header.last_serial, _highest_serial(edges.ids)))
     choices = edges.mapping.model_dump_json(include=_ROW_CHOICES, exclude_none=True)
     digest = hashlib.sha256((digest + choices).encode()).hexdigest()
     sent = SentFile(digest, header.last_serial + 1, len(transfers), has_made_ids)
@@ -62,6 +65,13 @@ def new_transfers(
         sent_files=(*header.sent_files, sent) if sent.rows else header.sent_files,
     )
     return transfers, header, read
+
+
+def _highest_serial(ids: pl.Series) -> int:
+    """Ids are made past those that a file brings in the same form, as a download does."""
+    like_made = ids.filter(ids.str.starts_with(MADE_ID_PREFIX))
+    serials = like_made.str.extract(f"^{MADE_ID_PREFIX}([0-9]{{1,17}})$").drop_nulls()
+    return int(serials.cast(pl.Int64).to_numpy().max(initial=0))
 
 
 def _without_id_column(read: EdgesRead) -> EdgesRead:

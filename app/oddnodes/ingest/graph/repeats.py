@@ -8,7 +8,7 @@ import polars as pl
 from oddnodes.core.graph.labels import UNLABELLED
 from oddnodes.core.graph.parts import Parts
 from oddnodes.core.graph.tables import ATTRIBUTE, to_table
-from oddnodes.core.graph.transfers import Transfers
+from oddnodes.core.graph.transfers import MADE_ID_PREFIX, Transfers
 from oddnodes.core.types import Array
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.source import Source, quoted
@@ -51,7 +51,16 @@ def _with_ids(base: Parts, ids: pl.Series) -> pl.DataFrame:
         for scan in scans
         if "id" in scan.collect_schema()
     )
+    if base.transfers and len(like_made := ids.filter(ids.str.starts_with(MADE_ID_PREFIX))):
+        found.append(_with_made_ids(base.all_transfers(), like_made.unique()))
     return pl.concat([pl.DataFrame(schema={"id": str}), *map(_content, found)], how="diagonal")
+
+
+def _with_made_ids(transfers: Transfers, ids: pl.Series) -> pl.DataFrame:
+    """No part spells such ids out, but a download does, and it may be sent back."""
+    numbers = transfers.find(ids.to_list())
+    rows = pl.DataFrame(to_table(transfers).take(numbers[numbers >= 0]))
+    return rows.with_columns(id=ids.filter(numbers >= 0))
 
 
 def _hashed_alike(ids: pl.Series) -> Array:
