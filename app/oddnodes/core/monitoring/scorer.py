@@ -1,0 +1,120 @@
+"""A `timeline` model and its state, in the terms of a monitor's log."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from oddnodes.core.detectors.timeline import scoring
+from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, unit_seconds
+from oddnodes.core.detectors.timeline.feed import Batch as EncodedBatch
+from oddnodes.core.detectors.timeline.model import TimelineModel, tabulate
+from oddnodes.core.detectors.timeline.state import State
+from oddnodes.core.graph.index import Graph
+from oddnodes.core.monitoring.accounts import Accounts, customer_number
+from oddnodes.core.monitoring.case import Conventions
+from oddnodes.core.monitoring.entries import AccountUpdate, Batch, Flag, Label
+from oddnodes.core.types import Array, Floats, Nodes, Progress
+
+
+class Columns(NamedTuple):
+    """A batch as arrays, with NaN for a blank."""
+
+    source: Nodes
+    target: Nodes
+    weight: Floats
+    time: Floats
+    batch: Batch
+
+    @classmethod
+    def of(cls, batch: Batch) -> "Columns":
+        source, target = np.array(batch.source, np.int32), np.array(batch.target, np.int32)
+        return cls(
+            source, target, np.array(batch.weight, float), np.array(batch.time, float), batch
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class ScorerState:
+    timeline: State
+    unit_seconds: float
+    weighted: bool
+    flag_delay: float | None  # in the graph's unit
+
+
+class Start(NamedTuple):
+    scorer: "Scorer"
+    scores: Floats  # by transfer number
+    nodes: Nodes  # each account's node
+
+
+def conventions_of(model: TimelineModel, graph: Graph) -> Conventions:
+    day = DAY_SECONDS / unit_seconds(graph, model.options)
+    return Conventions(graph.time_unit or "seconds", day, tuple(model.options.reporting_limits))
+
+
+class Scorer:
+    def __init__(self, model: TimelineModel, state: ScorerState) -> None:
+        encoding = replace(model.encoding, unit_seconds=state.unit_seconds)
+        self.model, self.state = replace(model, encoding=encoding), state
+        self.table: Array = np.empty(0)  # the columns of the batch that was scored last
+
+    @classmethod
+    def after(cls, model: TimelineModel, history: Graph, progress: Progress) -> Start:
+        """The state that a scoring of the history ends in."""
+        scored, seconds = (
+            scoring.score(model, history, progress),
+            unit_seconds(history, model.options),
+        )
+        days = history.label_delay
+        delay = None if days is None else days * DAY_SECONDS / seconds
+        state = ScorerState(scored.state, seconds, bool(len(history.transfers.amount)), delay)
+        nodes = np.argsort(scored.account[: history.node_count]).astype(np.int32)
+        return Start(cls(model, state), scored.scores.transfers, nodes)
+
+    def score(self, columns: Columns) -> Floats:
+        scored = self.model.step(self.state.timeline, self._prepared(columns))
+        self.table = scored.table
+        return scored.scores
+
+    def advance(self, columns: Columns) -> None:
+        """As `score` leaves the state, but sooner."""
+        model = self.model
+        tabulate(model.encoding, self.state.timeline, self._prepared(columns), model.stages[0])
+
+    def update_accounts(self, updates: list[AccountUpdate], accounts: Accounts) -> None:
+        for update in updates:
+            customer = customer_number(int(accounts.party[update.account]))
+            self.model.encoding.set_accounts(
+                self.state.timeline,
+                np.array([update.account]),
+                {name: [value] for name, value in update.features.items()},
+                None if update.segment is None else [update.segment],
+                np.array([customer]),
+            )
+
+    def learn(self, labels: list[Label], flags: list[Flag]) -> None:
+        """Flags are read only where the history has a `label_delay`, as in a scoring."""
+        state = self.state.timeline
+        if labels:
+            rows = [(one.account, one.value, one.known_at) for one in labels]
+            state.add_labels(*map(np.array, zip(*rows, strict=True)))
+        if self.state.flag_delay is not None and (
+            dated := [f for f in flags if f.time is not None]
+        ):
+            told = [(one.source, one.target, one.time, one.value, one.known_at) for one in dated]
+            state.add_flags(*map(np.array, zip(*told, strict=True)))
+
+    def _prepared(self, columns: Columns) -> EncodedBatch:
+        source, target, weight, time, batch = columns
+        if batch.flag and self.state.flag_delay is not None:
+            flag = np.array(batch.flag, float)
+            told = ~np.isnan(flag)
+            known_at = time[told] + self.state.flag_delay
+            self.state.timeline.add_flags(
+                source[told], target[told], time[told], flag[told], known_at
+            )
+        if not self.state.weighted:
+            weight = np.array(batch.count) if batch.count else np.ones(len(batch))
+        attributes = self.model.encoding.encode_attributes(batch.attributes, len(batch))
+        return EncodedBatch(source, target, weight, time, attributes)

@@ -1,0 +1,169 @@
+"""Names the shape of a case. All of a customer's accounts count as one party."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import fsum
+
+import networkx as nx
+
+from oddnodes.core.monitoring.case import CaseAccount, CaseTransfer, Conventions, End, Pattern, Role
+from oddnodes.core.monitoring.limits import COMMON_LIMITS, limit_above
+
+DORMANT_DAYS = 90
+_LEAST_COVER = 0.5
+
+
+@dataclass(frozen=True)
+class Shape:
+    pattern: Pattern
+    transfers: list[CaseTransfer]  # those that form it, in time order
+    parties: list[str]  # its centre; or its start and its end; or its route
+    limit: float = 0  # that structuring stays under
+
+
+class Flows:
+    """A case's transfers, in time order, by the party that received or paid them."""
+
+    def __init__(self, transfers: list[CaseTransfer]) -> None:
+        self.transfers = [one for one in transfers if not one.internal] or transfers
+        self.received: dict[str, list[CaseTransfer]] = defaultdict(list)
+        self.paid: dict[str, list[CaseTransfer]] = defaultdict(list)
+        self.first_end: dict[str, End] = {}
+        for transfer in self.transfers:
+            for end, listed in ((transfer.source, self.paid), (transfer.target, self.received)):
+                if end:
+                    listed[end.party].append(transfer)
+                    self.first_end.setdefault(end.party, end)
+        everyone = list(self.first_end)
+        self.subjects = [one for one in everyone if not self.first_end[one].hub] or everyone
+
+    def payers(self, party: str) -> list[str]:
+        return list(dict.fromkeys(one.source.party for one in self.received[party] if one.source))
+
+    def payees(self, party: str) -> list[str]:
+        return list(dict.fromkeys(one.target.party for one in self.paid[party] if one.target))
+
+    def touching(self, *parties: str) -> list[CaseTransfer]:
+        numbers = {one.number for key in parties for one in self.received[key] + self.paid[key]}
+        return [one for one in self.transfers if one.number in numbers]
+
+    def busiest(self) -> list[str]:
+        """The institution's own come before others that have as many transfers."""
+        return sorted(
+            self.subjects,
+            key=lambda one: (
+                -len(self.received[one]) - len(self.paid[one]),
+                self.first_end[one].external,
+            ),
+        )
+
+
+def shape_of(flows: Flows, conventions: Conventions) -> Shape:
+    """The shape that covers most transfers, if that is half. Structuring and cycles come first."""
+    least = _LEAST_COVER * len(flows.transfers)
+    centres = flows.busiest()[:5]
+    for found in (
+        _structuring(flows, centres, (*conventions.limits, *COMMON_LIMITS)),
+        _cycles(flows),
+        (*_scatter_gather(flows, centres), *_stars(flows, centres), *_chains(flows)),
+    ):
+        shape = max(found, key=lambda one: len(one.transfers), default=None)
+        if shape and len(shape.transfers) >= least:
+            return shape
+    for party in centres:
+        own, past = flows.touching(party), flows.first_end[party].past
+        if past.count and (own[0].time or past.last) - past.last >= DORMANT_DAYS * conventions.day:
+            return Shape("dormant account", own, [party])
+    return Shape("unusual activity", flows.touching(centres[0]), centres[:1])
+
+
+def accounts_of(transfers: list[CaseTransfer]) -> list[CaseAccount]:
+    """The busiest first, and hubs last."""
+    ends = {end.node: end for transfer in transfers for end in transfer.ends}
+    paid = Counter(one.source.node for one in transfers if one.source)
+    received = Counter(one.target.node for one in transfers if one.target)
+
+    def role(end: End) -> Role:
+        if end.hub:
+            return "hub"
+        if paid[end.node] and received[end.node]:
+            return "intermediary"
+        if paid[end.node]:
+            return "distributor" if paid[end.node] >= 3 else "originator"
+        return "collector" if received[end.node] >= 3 else "beneficiary"
+
+    ranked = sorted(ends.values(), key=lambda end: (end.hub, -paid[end.node] - received[end.node]))
+    return [CaseAccount(end.node, role(end), end.customer, end.external) for end in ranked]
+
+
+def _structuring(flows: Flows, centres: list[str], known: tuple[float, ...]) -> Iterator[Shape]:
+    for party in centres:
+        for transfers in (flows.received[party], flows.paid[party]):
+            limits = [limit_above(one.weight or 0, known) for one in transfers]
+            for limit, count in Counter(filter(None, limits)).items():
+                if count >= max(3, 0.7 * len(transfers)):
+                    run = [one for one, at in zip(transfers, limits, strict=True) if at == limit]
+                    yield Shape("structuring", run, [party], limit)
+
+
+def _cycles(flows: Flows) -> Iterator[Shape]:
+    subjects = set(flows.subjects)
+    graph = nx.DiGraph(
+        (party, payee) for party in flows.subjects for payee in flows.payees(party)
+        if payee in subjects and payee != party
+    )  # fmt: skip
+    for members in nx.strongly_connected_components(graph):
+        if len(members) >= 3 or len(members) == len(subjects) == 2:
+            inside = [
+                one for one in flows.transfers
+                if one.source and one.target and {one.source.party, one.target.party} <= members
+            ]  # fmt: skip
+            yield Shape("cycle", inside, [party for party in flows.subjects if party in members])
+
+
+def _scatter_gather(flows: Flows, centres: list[str]) -> Iterator[Shape]:
+    for start in centres:
+        between = flows.payees(start)
+        ends = Counter(end for party in between for end in flows.payees(party) if end != start)
+        for end, routes in ends.most_common(1):
+            if routes >= 2:
+                through = set(between) & set(flows.payers(end))
+                legs = {one.number for one in flows.paid[start] + flows.received[end]}
+                transfers = [one for one in flows.touching(*through) if one.number in legs]
+                yield Shape("scatter-gather", transfers, [start, end])
+
+
+def _stars(flows: Flows, centres: list[str]) -> Iterator[Shape]:
+    for party in centres:
+        payers, payees = len(flows.payers(party)), len(flows.payees(party))
+        received, paid, own = flows.received[party], flows.paid[party], flows.touching(party)
+        if payers >= 2 and payees >= 2:
+            yield Shape("gather-scatter", own, [party])
+        elif payers >= 3:
+            yield Shape("fan-in", own, [party])
+        elif payees >= 3:
+            yield Shape("fan-out", own, [party])
+        elif received and paid and own[0] not in paid and total(paid) >= total(received) / 2:
+            yield Shape("pass-through", own, [party])
+
+
+def _chains(flows: Flows) -> Iterator[Shape]:
+    """Every transfer on a route of three or more hops in time order, and the longest route."""
+    arriving: dict[str, list[CaseTransfer]] = {}  # the longest route to each party so far
+    on_routes: set[int] = set()
+    for transfer in flows.transfers:
+        source, target = transfer.source, transfer.target
+        if source and target:
+            route = [*([] if source.hub else arriving.get(source.party, [])), transfer]
+            if all(one.source and one.source.party != target.party for one in route):
+                arriving[target.party] = max(arriving.get(target.party, []), route, key=len)
+                on_routes.update(one.number for one in route if len(route) >= 3)
+    if on_routes:
+        longest = max(arriving.values(), key=len)
+        parties = list(dict.fromkeys(end.party for one in longest for end in one.ends))
+        yield Shape("chain", [one for one in flows.transfers if one.number in on_routes], parties)
+
+
+def total(transfers: list[CaseTransfer]) -> float:
+    return fsum(one.weight or 0 for one in transfers)

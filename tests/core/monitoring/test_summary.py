@@ -1,0 +1,80 @@
+import pytest
+
+from oddnodes.core.monitoring.case import CaseTransfer, Conventions, End, Past
+from oddnodes.core.monitoring.summary import describe
+
+DAY = 86400
+DATES = Conventions("seconds", DAY)
+
+
+def case(route, weight=1000, **ends):
+    """Such as "a>b b>c", a day apart. A blank end is left out."""
+
+    def end(name):
+        return ends.get(name, End(name)) if name else None
+
+    legs = [leg.split(">") for leg in route.split()]
+    return describe(
+        [
+            CaseTransfer(n, f"t{n}", end(source), end(target), weight - 10 * n, DAY * n, 0.9)
+            for n, (source, target) in enumerate(legs)
+        ],
+        DATES,
+    )
+
+
+@pytest.mark.parametrize(
+    ("route", "pattern"),
+    [
+        ("a>b b>c", "pass-through"),
+        ("a>x b>x c>x", "fan-in"),
+        ("a>x b>x c>x x>", "fan-in"),
+        ("x>a x>b x>c", "fan-out"),
+        ("a>x b>x x>c x>d", "gather-scatter"),
+        ("x>a x>b x>c a>y b>y c>y", "scatter-gather"),
+        ("a>b b>c c>a", "cycle"),
+        ("a>b b>c c>d d>e", "chain"),
+        ("c>d b>c a>b", "unusual activity"),  # no route runs forward in time
+        ("a>b", "unusual activity"),
+        ("a>a", "unusual activity"),
+    ],
+)
+def test_the_typology_is_named(route, pattern):
+    assert case(route).pattern == pattern
+
+
+def test_a_fan_in_is_told_with_its_figures_and_roles():
+    told = case("a>x b>x c>x x>y", x=End("x", past=Past(3, 45.5, -40 * DAY, -DAY)))
+    assert told.summary == (
+        "x received 3 transfers of 980 to 1,000 from a, b and c, totalling 2,970, between 1 and 3"
+        " January 1970. x made 1 transfer of 970 to y on 4 January 1970. In all, the case holds 4"
+        " transfers of 970 to 1,000, totalling 3,940, between 1 and 4 January 1970, involving 5"
+        " accounts. Before that, x had 3 transfers on record since 22 November 1969, the largest"
+        " of 45.50."
+    )
+    assert told.total_weight == 3940
+    roles = {account.node: account.role for account in told.accounts}
+    assert roles == dict.fromkeys("abc", "originator") | {"x": "intermediary", "y": "beneficiary"}
+
+
+def test_a_hub_is_never_the_subject():
+    told = case("desk>a desk>a desk>a", 9900, desk=End("desk", hub=True))
+    assert told.pattern == "structuring"
+    assert told.summary.startswith("a received 3 transfers of 9,880 to 9,900 from desk")
+    assert [(one.node, one.role) for one in told.accounts] == [("a", "collector"), ("desk", "hub")]
+
+
+def test_deposits_spread_over_a_customers_accounts_add_up():
+    told = case(">a >b >a >b", 9900, a=End("a", "Ann"), b=End("b", "Ann"))
+    assert told.pattern == "structuring"
+    assert told.summary.startswith("Customer Ann (accounts a and b) received 4 deposits")
+
+
+def test_a_dormant_account_says_since_when():
+    told = case("a>b", b=End("b", past=Past(2, 10, -400 * DAY, -200 * DAY)))
+    assert told.pattern == "dormant account"
+    assert told.summary.endswith("and none after 15 June 1969.")
+
+
+def test_the_past_of_a_late_transfer_is_left_out():
+    assert "Before" not in case(">a", a=End("a", past=Past(2, 10, -DAY, 5 * DAY))).summary
