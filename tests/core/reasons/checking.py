@@ -20,6 +20,9 @@ NUMBER = re.compile(
 SCALE = {None: 1, "%": 0.01, " second": 1, " minute": 60, " hour": 3600, " day": 86400}
 # These compare in words, since their figure would tell an analyst nothing.
 UNSTATED = re.compile(r"(spread|range|irregularity|strongest_tie|_lag|size_ratio)(:against_\w+)?$")
+SEARCHES = re.compile(
+    r"^(?!feature:).*(tie[sd]?(_|$)|tria|clus|resid|rank|core|belong|cycle|trips|scat|gath)"
+)
 
 
 def own_code(code):
@@ -33,6 +36,11 @@ def expected(oracle, code, node):
     """The fact behind a code, what it is set against, and the sizes of that group."""
     own, against = own_code(code)
     fact, stored = oracle.fact(own, node), oracle.usual
+    base = own if own.startswith("feature:") else own.split(":", 1)[-1]
+    if stored is not oracle and SEARCHES.search(base):  # no live call makes one from each neighbour
+        if base != own:
+            return None, nan, ()
+        against = "" if against in ("difference", "neighbours") else against
     if fact is None or isnan(fact.value):
         return fact, nan, ()
     if against in ("difference", "neighbours"):
@@ -48,7 +56,7 @@ def expected(oracle, code, node):
             return fact, summary(values.values()) if values else nan, ()
     if "illicit_share" in own:
         return fact, fmean(stored.labels.values()), ()
-    return fact, stored.typical(own if own.startswith("feature:") else own.split(":", 1)[-1]), ()
+    return fact, stored.typical(base), ()
 
 
 def check(oracle, node, reason):

@@ -119,7 +119,7 @@ def test_a_live_call_says_what_it_left_out_at_a_hub(with_a_hub):
     assert "in this call alone" in largest.text
     payees = tell(with_a_hub, "payees_max:in_total", "a", small)
     assert payees.value == 70
-    assert "1 of this account's 2 payees (leaving out 1 very busy)" in payees.text
+    assert "leaving out 1 very busy payee" in payees.text
 
 
 def explain(graph, columns):

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from oddnodes.core.graph import wording
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.lookup import one_ended_transfers
-from oddnodes.core.graph.runs import ranges
+from oddnodes.core.graph.runs import distinct, ranges
 from oddnodes.core.graph.transfers import NO_NODE, Transfers
 from oddnodes.core.reasons.network import Network, Side, among
 from oddnodes.core.types import Array, Floats
@@ -82,9 +82,12 @@ class Flow:
 
     def parties(self, by: Floats | None = None) -> Array:
         """The distinct counterparties, largest first, and then by id."""
-        weight = np.fmax(self.amount, 0) if by is None else by
-        parties, place = np.unique(self.party, return_inverse=True)
-        parties = parties[(-np.bincount(place, weight, len(parties))).argsort(kind="stable")]
+        parties = self.party
+        if len(parties) > 1:
+            weight = np.fmax(self.amount, 0) if by is None else by
+            parties = distinct(parties)
+            totals = np.bincount(parties.searchsorted(self.party), weight)
+            parties = parties[(-totals).argsort(kind="stable")]
         return parties[parties != NO_NODE]
 
     def size(self) -> str:
@@ -119,15 +122,14 @@ class Flow:
 
 def when(*flows: Flow) -> str:
     """Such as " on 3 March 2025", or nothing where no row has a time."""
-    time = np.concatenate([flow.time for flow in flows])
-    undated = np.isnan(time)
-    if undated.all():
+    flow = joined(*flows)
+    undated = np.isnan(flow.time)
+    if not len(time := flow.time[~undated]):
         return ""
-    span = wording.span(
-        time[~undated].min(), time[~undated].max(), flows[0].network.graph.time_unit
-    )
-    blanks = np.concatenate([flow.count for flow in flows])[undated].sum()
-    return f" {span} ({wording.number(blanks)} undated)" if undated.any() else f" {span}"
+    span = wording.span(float(time.min()), float(time.max()), flow.network.graph.time_unit)
+    if len(time) == len(flow):
+        return f" {span}"
+    return f" {span} ({wording.number(flow.count[undated].sum())} undated)"
 
 
 def joined(*flows: Flow) -> Flow:
@@ -154,23 +156,28 @@ def most_telling(flow: Flow, most: int = MOST_CITED) -> Array:
     return order[np.sort(priority.argsort(kind="stable")[-most:])]
 
 
-def flow_of(network: Network, node: int, side: Side, stored: bool = True) -> Flow:
-    """All that the account received or sent, but to itself. Only the call's, unless `stored`."""
-    graph, numbers = network.graph, [np.empty(0, np.int32)]
-    if stored and node < network.stored:
-        if side != "in":
-            low, high = graph.row_start[graph.out_start[node : node + 2]].tolist()
-            numbers.append(graph.row_transfer[low:high])
-        if side != "out":
-            pairs = graph.in_pair[graph.in_start[node] : graph.in_start[node + 1]]
-            numbers.append(_transfers_in(graph, pairs))
-        numbers.append(one_ended_transfers(graph, node))
-    number, source, target, *columns = _read(network, numbers, network.added_at.get(node, []))
-    own = source != target
-    if side != "all":
-        own &= (target if side == "in" else source) == node
-    party = np.where(source == node, target, source)
-    return Flow(network, side, number, np.full(len(own), node), party, *columns)[own]
+def flows_of(
+    network: Network, nodes: Array, side: Literal["in", "out"], stored: bool = True
+) -> list[Flow]:
+    """All that each of the sorted `nodes` received or sent, but to itself.
+
+    Only the call's transfers, unless `stored`. Twenty accounts are read about as quickly as one.
+    """
+    graph, old = network.graph, nodes[(nodes < network.stored) & stored]
+    pairs = network.pairs(old, side)
+    if not graph.directed:  # the index has turned some transfers round
+        pairs = distinct(np.append(pairs, network.pairs(old, "in" if side == "out" else "out")))
+    numbers = [_transfers_in(graph, pairs)]
+    if len(graph.one_ended):
+        numbers += [one_ended_transfers(graph, node) for node in old.tolist()]
+    added = {place for node in nodes.tolist() for place in network.added_at.get(node, ())}
+    number, source, target, *columns = _read(network, numbers, sorted(added))
+    near, party = (target, source) if side == "in" else (source, target)
+    order = np.flatnonzero(near != party)
+    order = order[near[order].argsort(kind="stable")]
+    flow = Flow(network, side, number, near, party, *columns)[order]
+    firsts, stops = flow.near.searchsorted([nodes, nodes + 1]).tolist()
+    return [flow[first:stop] for first, stop in zip(firsts, stops, strict=True)]
 
 
 def flow_between(

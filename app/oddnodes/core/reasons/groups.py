@@ -77,8 +77,11 @@ def group_of(account: Account, among: Among, everyone: bool) -> Group:
 
 def around(among: Among, statistic: Statistic, code: str, base: Measure) -> Measure:
     """Told through the one account that stands out most."""
+    slow = _searches(base)
 
     def find(account: Account) -> Finding | None:
+        if slow and account.scene.hurried:
+            return None
         scene, group = account.scene, account.once(group_of, among, base.of_all is not None)
         if not len(group.nodes):
             return None if among.two_steps else absent(f"has no {plural(group.noun)}")
@@ -95,11 +98,10 @@ def around(among: Among, statistic: Statistic, code: str, base: Measure) -> Meas
             order = (-pull).argsort(kind="stable")
             order = order[pull[order] >= min(value if high else -value, pull.max())]
             told = _of_neighbour(account, among, base, nodes[order[:MOST_CITED]].tolist())
-            if len(group.nodes) == 1 or (base.than and not left_out):
-                return told
+            if len(nodes) == 1 or base.than:
+                busy = f", leaving out {counted(left_out, f'very busy {group.noun}')}"
+                return told._replace(text=told.text + busy) if left_out else told
             members = group.named(len(nodes), left_out, "this account's")
-            if base.than:
-                return told._replace(text=f"{told.text}; that is among {members}")
             if statistic != "average" and not base.flag:
                 return told._replace(text=f"{told.text}; that is the {statistic} among {members}")
             figure = at_least(lower_bound) + base.shown(mean_of(values), account.graph.time_unit)
@@ -111,7 +113,7 @@ def around(among: Among, statistic: Statistic, code: str, base: Measure) -> Meas
     # Accounts further away, and searches from each of twenty, are slow to read and to follow.
     remote = among.two_steps or base.sample < Measure.sample
     clarity = base.clarity * (DULL**2 if remote else DULL if statistic == "lowest" else 1)
-    return Measure(code, find, base.unit, topic, base.risk, clarity, base.than)
+    return Measure(code, find, base.unit, topic, base.risk, clarity, base.than, slow=slow)
 
 
 def against(
@@ -128,6 +130,8 @@ def against(
 
 
 def neighbours(account: Account, base: Measure) -> Benchmark | None:
+    if _searches(base) and account.scene.hurried:
+        return None
     group = account.once(group_of, Among(), base.of_all is not None)
     values, lower_bound, left_out = account.scene.figures(base, group.nodes)
     if not (present := int(np.count_nonzero(~np.isnan(values)))):
@@ -157,6 +161,10 @@ def segment(account: Account, base: Measure) -> Benchmark | None:
     return (
         Benchmark(peers.median, of, peers.approximate) if peers.size >= SMALLEST_SEGMENT else None
     )
+
+
+def _searches(base: Measure) -> bool:
+    return not (base.local or base.of_all)
 
 
 def _average(base: Measure, group: str) -> str:

@@ -54,6 +54,7 @@ class Measure:
     than: tuple[str, str] | None = None  # words for high and low, where the figure means little
     leads: bool = False  # may speak for its topic even if the model leant on other columns of it
     local: bool = False  # reads only the account's own transfers
+    slow: bool = False  # searches the graph from each of several accounts, which no live call does
     grows: bool = False  # more transfers never lower it
     sample: int = 255  # accounts whose median stands for that of all
     neutral: float | None = None  # the model's value for no departure, if not its median

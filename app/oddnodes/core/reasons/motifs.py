@@ -26,8 +26,9 @@ from oddnodes.core.reasons.network import among
 from oddnodes.core.reasons.scene import Account
 from oddnodes.core.types import Array
 
-MOST_CYCLES = 128
-MOST_ROWS = 256  # the latest of each pair
+# The cycles examined, and the latest rows of each pair on them.
+MOST_CYCLES, MOST_ROWS = 128, 256
+HURRIED_CYCLES, HURRIED_ROWS = 16, 16
 NOT_ALL = ", as far as a short search goes"
 
 
@@ -52,17 +53,19 @@ class Cycles(NamedTuple):
 def cycles_of(account: Account) -> Cycles:
     network, payees, payers = account.network, account.parties("out"), account.parties("in")
     onward, back = network.walkable(payees, "out"), network.walkable(payers, "in")
-    routes = list(islice(_routes(account, onward, back), MOST_CYCLES + 1))
-    cut = len(onward) < len(payees) or len(back) < len(payers) or len(routes) > MOST_CYCLES
+    hurried = account.scene.hurried
+    most_cycles, most_rows = (HURRIED_CYCLES, HURRIED_ROWS) if hurried else (MOST_CYCLES, MOST_ROWS)
+    routes = islice(_routes(account, onward, back), MOST_CYCLES + 1)
+    cycles = [list(pairwise([account.node, *route, account.node])) for route in routes]
+    added = set(zip(network.added.source.tolist(), network.added.target.tolist(), strict=True))
+    cycles.sort(key=lambda cycle: -len(added.intersection(cycle)))  # the call's own come first
+    rows = _rows(account, {pair for cycle in cycles[:most_cycles] for pair in cycle}, most_rows + 1)
+    cut = len(onward) < len(payees) or len(back) < len(payers) or len(cycles) > most_cycles
+    cut = cut or any(len(legs) > most_rows for legs in rows.values())
     cut = cut and min(len(payees), len(payers)) > 0
-    cycles = [
-        list(pairwise([account.node, *route, account.node])) for route in routes[:MOST_CYCLES]
-    ]
-    rows = _rows(account, {pair for cycle in cycles for pair in cycle})
-    cut = cut or any(len(legs) > MOST_ROWS for legs in rows.values())
     longer, alike = [], []
-    for cycle in cycles:
-        choices = [rows[pair][-MOST_ROWS:] for pair in cycle]
+    for cycle in cycles[:most_cycles]:
+        choices = [rows[pair][-most_rows:] for pair in cycle]
         if trip := _quickest(choices):
             longer += [trip] if len(cycle) > 2 else []
             alike += [trip] if (trip := _alike(choices)) else []
@@ -152,11 +155,13 @@ def _routes(account: Account, onward: Array, back: Array) -> Iterator[tuple[int,
         yield from ((first, middle, last) for last in onward_from[middle] if last != first)
 
 
-def _rows(account: Account, pairs: set[tuple[int, int]]) -> dict[tuple[int, int], list[Leg]]:
+def _rows(
+    account: Account, pairs: set[tuple[int, int]], latest: int
+) -> dict[tuple[int, int], list[Leg]]:
     """Each pair's dated transfers, in order of time."""
     rows: dict[tuple[int, int], list[Leg]] = {pair: [] for pair in pairs}
     if pairs:
-        flow = flow_between(account.network, list(pairs), latest=MOST_ROWS + 1)
+        flow = flow_between(account.network, list(pairs), latest=latest)
         flow = flow.dated() if account.graph.timed else flow
         columns = (
             np.nan_to_num(flow.time),

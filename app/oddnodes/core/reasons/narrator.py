@@ -20,6 +20,8 @@ from oddnodes.core.reasons.scene import Account, Archive, Scene, Setting
 from oddnodes.core.types import Array, Floats
 
 MOST_REASONS = 5
+FEWEST_REASONS = 3  # after these, minor topics are left out
+MINOR = 0.1  # of the largest
 MOST_TOPICS = 8  # tried for them
 MOST_SPEAKERS = 3  # tried for each topic
 NOISE = 1e-9
@@ -40,6 +42,7 @@ class Narrator:
         self._clarity = np.array([measure.clarity if measure else 0.0 for measure in measures])
         self._risk = np.array([measure.risk if measure else 0 for measure in measures])
         self._leads = np.array([bool(measure and measure.leads) for measure in measures])
+        self._quick = np.array([not (measure and measure.slow) for measure in measures])
         neutral = np.array([measure and measure.neutral for measure in measures], np.float64)
         self._neutral = np.where(np.isnan(neutral), medians, neutral)
 
@@ -76,9 +79,13 @@ class Narrator:
         topics = (-np.abs(totals)).argsort(kind="stable")[:MOST_TOPICS]
         leaning = np.sign(np.nan_to_num(values - self._neutral))
         claims = self._claims(totals[self._topic], shares, values, leaning)
+        if account.scene.hurried or account.busy:
+            claims *= self._quick
         reasons: dict[str, Reason] = {}
         for topic in topics[np.abs(totals[topics]) > NOISE].tolist():
             total = float(totals[topic])
+            if len(reasons) >= FEWEST_REASONS and abs(total) < MINOR * abs(totals[topics[0]]):
+                break
             for column, found in self._speakers(account, claims * (self._topic == topic), values):
                 if found.agrees(total > 0, leaning[column]):
                     reason = found.reason(total)

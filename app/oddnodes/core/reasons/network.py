@@ -9,8 +9,10 @@ import numpy as np
 
 from oddnodes.core.algorithms.subgraphs import pairs_among
 from oddnodes.core.graph.index import Graph
+from oddnodes.core.graph.lookup import one_ended_transfers
 from oddnodes.core.graph.runs import distinct, ranges
 from oddnodes.core.graph.transfers import Transfers
+from oddnodes.core.patch.cutting import has_more_rows
 from oddnodes.core.patch.features import set_features
 from oddnodes.core.patch.overlay import Overlay
 from oddnodes.core.types import Array, Floats
@@ -37,7 +39,7 @@ class Network:
         self.stored = graph.node_count
         edges = overlay.edges
         named = [*(end for edge in edges for end in edge[:2]), *overlay.features]
-        self._numbers = {name: graph.ids.find(name) for name in named}
+        self._numbers = {name: graph.ids.find(name) for name in set(named)}
         self._new = sorted(name for name, node in self._numbers.items() if node < 0)
         self._numbers |= {name: self.stored + place for place, name in enumerate(self._new)}
         self.added = Transfers(
@@ -90,11 +92,23 @@ class Network:
 
     def links(self, nodes: Array, side: Literal["in", "out"]) -> Links:
         """What reaches or leaves the sorted `nodes`, without transfers to oneself."""
-        start = self.graph.in_start if side == "in" else self.graph.out_start
-        stored = nodes[nodes < self.stored]
-        pairs = ranges(start[stored], start[stored + 1] - start[stored])
         ends = self.added.target if side == "in" else self.added.source
-        return self._links(self.graph.in_pair[pairs] if side == "in" else pairs, among(ends, nodes))
+        return self._links(self.pairs(nodes[nodes < self.stored], side), among(ends, nodes))
+
+    def pairs(self, stored: Array, side: Literal["in", "out"]) -> Array:
+        start = self.graph.in_start if side == "in" else self.graph.out_start
+        first = start[stored]
+        places = ranges(first, start[stored + 1] - first)
+        return self.graph.in_pair[places] if side == "in" else places
+
+    def has_more_rows(self, nodes: Array, most: int) -> Array:
+        """Stored rows, counted without reading a hub's."""
+        more, stored = np.zeros(len(nodes), bool), nodes < self.stored
+        room = np.full(np.count_nonzero(stored), most)
+        if len(self.graph.one_ended):
+            room -= np.array([len(one_ended_transfers(self.graph, n)) for n in nodes[stored]], int)
+        more[stored] = has_more_rows(self.graph, nodes[stored], room)
+        return more
 
     def links_among(self, nodes: Array) -> Links:
         """What joins two of the sorted `nodes`."""

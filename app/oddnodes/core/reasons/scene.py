@@ -1,21 +1,19 @@
 """Accounts as one call sees them, and what is kept between calls so that each costs little."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from math import nan
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from oddnodes.core.graph import wording
 from oddnodes.core.graph.index import UNLABELLED, Graph
-from oddnodes.core.graph.lookup import one_ended_transfers
 from oddnodes.core.graph.runs import distinct
 from oddnodes.core.graph.transfers import NO_NODE
-from oddnodes.core.patch.cutting import has_more_rows
 from oddnodes.core.patch.overlay import Overlay
-from oddnodes.core.reasons.flow import Flow, flow_of, when
+from oddnodes.core.reasons.flow import Flow, flows_of, joined, when
 from oddnodes.core.reasons.measure import Benchmark, Finding, Measure, with_note
 from oddnodes.core.reasons.network import Network, Side
 from oddnodes.core.types import Array, Floats, Nodes
@@ -106,13 +104,28 @@ class Scene:
 
     def __init__(self, archive: Archive, network: Network, hurried: bool = False) -> None:
         self.archive, self.network = archive, network
-        self._hurried = hurried or bool(network.overlay)
+        self.hurried = hurried or bool(network.overlay)
         self._accounts: dict[int, Account] = {}
+        self._flows: dict[tuple[int, str], Flow] = {}
+        self._together = np.empty(0, np.int64)  # accounts that are about to be read one by one
 
     def account(self, node: int) -> "Account":
         if node not in self._accounts:
             self._accounts[node] = Account(self, node)
         return self._accounts[node]
+
+    def flow(self, node: int, side: Literal["in", "out"]) -> Flow:
+        if (node, side) not in self._flows:
+            nodes = self._together.tolist()
+            nodes = (
+                [each for each in nodes if (each, side) not in self._flows] if node in nodes else []
+            )
+            nodes = sorted({node, *nodes})
+            for each, flow in zip(
+                nodes, flows_of(self.network, np.array(nodes), side), strict=True
+            ):
+                self._flows[each, side] = flow
+        return self._flows[node, side]
 
     def find(self, measure: Measure, node: int) -> Finding | None:
         """A very busy account's figure is the stored one, unless the call alone sets a record."""
@@ -131,17 +144,15 @@ class Scene:
     def figures(self, measure: Measure, nodes: Array) -> Figures:
         if measure.of_all:
             return Figures(measure.of_all(self.network, nodes))
-        graph, busy = self.network.graph, np.zeros(len(nodes), bool)
-        stored = nodes < self.network.stored
-        limits = np.full(np.count_nonzero(stored), BUSY_NEIGHBOUR_ROWS)
-        busy[stored] = has_more_rows(graph, nodes[stored], limits)
+        busy = self.network.has_more_rows(nodes, BUSY_NEIGHBOUR_ROWS)
+        self._together = nodes[~busy]
         values, lower_bound = np.full(len(nodes), nan), False
         for place, (node, is_busy) in enumerate(zip(nodes.tolist(), busy.tolist(), strict=True)):
-            if is_busy and self._hurried:
+            if is_busy and self.hurried:
                 continue
             if finding := self.find(measure, node) if is_busy else measure.find(self.account(node)):
                 values[place], lower_bound = finding.value, lower_bound or finding.at_least
-        return Figures(values, lower_bound, int(busy.sum()) if self._hurried else 0)
+        return Figures(values, lower_bound, int(busy.sum()) if self.hurried else 0)
 
     def sample(self, measure: Measure, nodes: Array, most: int) -> tuple[Floats, bool]:
         """The figures of `most` nodes at even steps, and whether they are less than the truth."""
@@ -168,7 +179,7 @@ class Account:
 
     @property
     def busy(self) -> bool:
-        return self.node < self.network.stored and self.once(_is_busy)
+        return self.once(_is_busy)
 
     def flow(self, side: Side) -> Flow:
         return self.once(_flow, side if self.graph.directed else "all")
@@ -206,7 +217,11 @@ def median_of(values: Floats) -> float:
 
 
 def _flow(account: Account, side: Side) -> Flow:
-    return flow_of(account.network, account.node, side, account.with_stored)
+    if side == "all":
+        return replace(joined(_flow(account, "in"), _flow(account, "out")), side=side)
+    if account.with_stored:
+        return account.scene.flow(account.node, side)
+    return flows_of(account.network, np.array([account.node]), side, stored=False)[0]
 
 
 def _parties(account: Account, side: Side) -> Array:
@@ -216,8 +231,5 @@ def _parties(account: Account, side: Side) -> Array:
 
 def _is_busy(account: Account) -> bool:
     new_rows = len(account.network.added_at.get(account.node, ()))
-    one_ended = len(one_ended_transfers(account.graph, account.node))
-    room = BUSY_ROWS + BUSY_ROWS_PER_NEW_ROW * new_rows - one_ended
-    return (
-        room < 0 or has_more_rows(account.graph, np.array([account.node]), np.array([room])).item()
-    )
+    most = BUSY_ROWS + BUSY_ROWS_PER_NEW_ROW * new_rows
+    return account.network.has_more_rows(np.array([account.node]), most).item()
