@@ -28,7 +28,7 @@ LOWER, MIXED = "0x" + 20 * "ab", "0x" + 20 * "Ab"
 def reading(reader, base=None, **fields):
     with tempfile.TemporaryDirectory() as folder:
         files = {}
-        for role in {"edges", "features", "labels"} & fields.keys():
+        for role in sorted({"edges", "edges.2", "features", "labels"} & fields.keys()):
             files[role] = Upload(role, Path(folder, role))
             files[role].path.write_text(fields.pop(role), "utf-8")
         request = UploadRequest(files, Mapping(**fields), Limits(), Path(folder))
@@ -113,6 +113,7 @@ def test_a_file_without_ids_is_refused_the_second_time_unless_a_cut_dropped_it()
     first, second = ("from,to,time\n" + rows for rows in ("a,b,1\na,b,1", "b,c,5"))
     base = add(add(edges=first), edges=second)
     assert "already holds this file" in refusal(base, edges=first)
+    assert "one of these files" in refusal(base, edges=first + "\nc,d,7", **{"edges.2": second})
     past = add(base, until="5")
     assert "already holds this file" in refusal(past, edges=first)
     assert ids_of(add(past, edges=second)) == ["row-1", "row-2", "row-4"]
@@ -150,7 +151,8 @@ def test_another_currency_than_the_bases_needs_a_rate():
     base, yen = add(edges=header + "a,b,1,EUR"), header + "b,c,15000,JPY"
     assert "`rates`" in refusal(base, edges=yen)
     assert "`rates`" in refusal(base, edges=yen, rates={"JPY": 0.0074, "EUR": 1.1})
-    assert add(base, edges=yen, rates={"JPY": 0.0067}).header.totals.weight == pytest.approx(101.5)
+    both = add(add(base, edges=yen, rates={"JPY": 0.0067}), edges=header + "c,d,2,EUR")
+    assert both.header.totals.weight == pytest.approx(103.5)
 
 
 def test_a_bases_plain_list_does_not_make_a_later_file_all_illicit():

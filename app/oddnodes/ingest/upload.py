@@ -97,15 +97,16 @@ def try_addition(
         table = table_of("edges", 0)
         source = table.source
         header = replace(header, directed=rules.direction(table, request.mapping, base))
-        with ThreadPoolExecutor(1) as background:
-            digest = background.submit(_digest_of_edges, {} if request.is_preview else files)
-            edges = read_edges(
-                table,
-                mappings["edges"],
-                numbering,
-                header.time_unit,
-                lambda share: progress(0.6 * share, "reading edges"),
-            )
+        background = ThreadPoolExecutor(1)
+        digests = background.submit(_digests_of_edges, {} if request.is_preview else files)
+        background.shutdown(wait=False)  # a refusal need not wait for them
+        edges = read_edges(
+            table,
+            mappings["edges"],
+            numbering,
+            header.time_unit,
+            lambda share: progress(0.6 * share, "reading edges"),
+        )
         if not edges.read.rows and not base.transfers:
             raise source.error(edges.why_empty())
         if edges.read.rows:
@@ -135,7 +136,7 @@ def try_addition(
     addition, read = Addition(header, numbered.new), UploadRead()
     if edges:
         transfers, header, edges_read = new_transfers(
-            source, replace(base, header=header), edges, numbered.places, digest.result()
+            source, replace(base, header=header), edges, numbered.places, digests.result()
         )
         addition, read = replace(addition, transfers=transfers), replace(read, edges=edges_read)
     if accounts:
@@ -144,15 +145,13 @@ def try_addition(
     if labels:
         log, labels_read = labels.finish(numbered, in_graph)
         addition, read = replace(addition, labels=log), replace(read, labels=labels_read)
-    addition = replace(addition, header=header)
-    return replace(
-        addition, header=rules.with_rules(base, addition, request.mapping, mappings)
-    ), read
+    header = rules.with_rules(base, replace(addition, header=header), request.mapping, mappings)
+    return replace(addition, header=header), read
 
 
-def _digest_of_edges(files: abc.Mapping[str, Upload]) -> str:
+def _digests_of_edges(files: abc.Mapping[str, Upload]) -> list[str]:
     digests = []
     for upload in (upload for part, upload in files.items() if part.startswith("edges")):
         with upload.path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return "".join(sorted(digests))
+    return digests

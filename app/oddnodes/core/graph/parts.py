@@ -39,6 +39,7 @@ class SentFile:
     """Tells a file that is sent twice, where transfer ids cannot."""
 
     digest: str
+    # Of its upload's transfers, which may come from several files.
     first_serial: int
     rows: int
     has_made_ids: bool

@@ -1,7 +1,8 @@
 """An edge file's rows as the next transfers of a graph."""
 
-import hashlib
 from dataclasses import replace
+from hashlib import sha256
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -22,7 +23,7 @@ _ROW_CHOICES = {"edges_sheet", "where"}
 
 
 def new_transfers(
-    source: Source, base: Parts, edges: Edges, places: Nodes, digest: str
+    source: Source, base: Parts, edges: Edges, places: Nodes, digests: list[str]
 ) -> tuple[Transfers, Header, EdgesRead]:
     """The transfers that the base lacks, and its header once they are added."""
     columns = (edges.amount, edges.time, edges.count)
@@ -52,8 +53,10 @@ def new_transfers(
     if edges.ids is not None and len(transfers):
         header = replace(header, last_serial=max(header.last_serial, _highest_serial(edges.ids)))
     choices = edges.mapping.model_dump_json(include=_ROW_CHOICES, exclude_none=True)
-    digest = hashlib.sha256((digest + choices).encode()).hexdigest()
-    sent = SentFile(digest, header.last_serial + 1, len(transfers), has_made_ids)
+    sent = [
+        SentFile(digest, header.last_serial + 1, len(transfers), has_made_ids)
+        for digest in sorted(sha256((each + choices).encode()).hexdigest() for each in digests)
+    ]
     _refuse_second_sending(source, header, sent)
     source.check_rows(header.totals.transfers + len(transfers))
     header = replace(
@@ -62,7 +65,7 @@ def new_transfers(
         has_amounts=header.has_amounts or (not base.transfers and len(amount) > 0),
         netted=header.netted or edges.mapping.negatives == "net",
         currency=header.currency or _sole_currency(edges),
-        sent_files=(*header.sent_files, sent) if sent.rows else header.sent_files,
+        sent_files=(*header.sent_files, *sent) if len(transfers) else header.sent_files,
     )
     return transfers, header, read
 
@@ -80,11 +83,12 @@ def _without_id_column(read: EdgesRead) -> EdgesRead:
     return replace(read, transfer_id_ignored=True, columns=columns, ignored_columns=ignored)
 
 
-def _refuse_second_sending(source: Source, header: Header, sent: SentFile) -> None:
-    for earlier in header.sent_files:
-        if earlier.digest == sent.digest and (earlier.has_made_ids or sent.has_made_ids):
+def _refuse_second_sending(source: Source, header: Header, sent: list[SentFile]) -> None:
+    for file, earlier in product(sent, header.sent_files):
+        if earlier.digest == file.digest and (earlier.has_made_ids or file.has_made_ids):
+            which = "this file" if len(sent) == 1 else "one of these files"
             raise source.error(
-                "the base graph already holds this file, and its transfers would count twice. "
+                f"the base graph already holds {which}, and its transfers would count twice. "
                 "With a `transfer_id` column, files may overlap or be sent again."
             )
 

@@ -22,6 +22,8 @@ def mappings_by_role(
         # Beside a `labels` file, `positive` speaks of its values and not of the flags.
         is_for_labels = role == "edges" and "labels" in sent
         own = mapping.model_copy(update={"positive": None}) if is_for_labels else mapping
+        if own.rates and base.currency:
+            own = own.model_copy(update={"rates": {base.currency: 1.0} | rates_of(own)})
         found[role] = own.inheriting(stored_mapping(base, role))
     return found
 
