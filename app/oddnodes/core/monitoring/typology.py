@@ -73,7 +73,8 @@ def shape_of(flows: Flows, conventions: Conventions) -> Shape:
             return shape
     for party in centres:
         own, past = flows.touching(party), flows.first_end[party].past
-        if past.count and (own[0].time or past.last) - past.last >= DORMANT_DAYS * conventions.day:
+        idle = 0 if own[0].time is None else own[0].time - past.last
+        if past.count and idle >= DORMANT_DAYS * conventions.day:
             return Shape("dormant account", own, [party])
     return Shape("unusual activity", flows.touching(centres[0]), centres[:1])
 
