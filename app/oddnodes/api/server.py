@@ -36,6 +36,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(service: Service, listener: socket.socket) -> None:
     """Answer requests until a signal says to stop."""
+    operations.keep_house(service)
     threading.Thread(target=_keep_house, args=(service,), daemon=True).start()
     # The multipart parser's warnings quote bytes of the body.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)

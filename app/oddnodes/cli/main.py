@@ -11,6 +11,7 @@ from oddnodes.errors import OddnodesError
 
 if TYPE_CHECKING:
     from oddnodes.service.context import Service
+    from oddnodes.settings import Settings
 
 cli = typer.Typer(
     help="Which accounts in a transaction graph deserve a look, and why.",
@@ -27,15 +28,21 @@ def main() -> None:
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     try:
         cli()
-    except OddnodesError as error:
+    except (OddnodesError, OSError) as error:
         sys.exit(f"Error: {error}")
 
 
 def _open_service() -> "Service":
     from oddnodes.service.context import Service
+
+    return Service.open(_settings())
+
+
+def _settings() -> "Settings":
     from oddnodes.settings import read_settings
 
-    return Service.open(read_settings())
+    os.umask(0o077)  # whatever is stored is for its owner alone
+    return read_settings()
 
 
 @cli.command()
@@ -65,6 +72,19 @@ def recover(worker: Annotated[str, typer.Argument(help="Its ODDNODES_WORKER_ID."
     from oddnodes.jobs import queue
 
     print(f"Tasks put back in the queue: {queue.recover(_open_service(), worker)}")
+
+
+@cli.command()
+def backup(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
+    """Copy everything that is stored, while the service runs."""
+    from oddnodes.service.faults import storage_errors
+    from oddnodes.service.operations import back_up
+
+    with storage_errors():
+        made = back_up(_settings(), folder)
+    print(f"Resources in {folder}: {made.resources:,}. The database is {made.database}")
+    if made.damaged:
+        sys.exit(f"Error: these had a missing or damaged file already: {', '.join(made.damaged)}")
 
 
 @cli.command()
@@ -112,7 +132,7 @@ def list_keys() -> None:
     """Show each key's name, role and dates."""
     from oddnodes.service.keys import list_all
 
-    for key in list_all(_open_service()):
+    for key in list_all(_settings()):
         revoked = f"\trevoked {key.revoked_at[:19]}" if key.revoked_at else ""
         print(f"{key.name}\t{key.role}\tcreated {key.created_at[:19]}{revoked}")
 

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 
 import psutil
 
+from oddnodes import machine
 from oddnodes.errors import LimitError, OddnodesError, StorageError
 from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error
@@ -24,12 +25,14 @@ _SECONDS_BETWEEN_CHECKS = 0.1
 
 
 class ChildDiedError(Exception):
-    """The process ended in the middle of a task."""
+    """The process ended in the middle of a task. The message says what is known of the cause."""
 
 
 class Child:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # these ignore a CPU quota
+            os.environ.setdefault(variable, str(machine.cores()))
         # A forked child would inherit locks that LightGBM and numba wait on for ever.
         context = multiprocessing.get_context("spawn")
         self._pipe, far_end = context.Pipe()
@@ -64,14 +67,21 @@ class Child:
                     return error
             return self._pipe.recv()
         except BaseException as error:
+            if died := isinstance(error, EOFError | ConnectionError):
+                self._process.join(1)  # for its own exit code
             self.kill()
-            if isinstance(error, EOFError | ConnectionError):
-                raise ChildDiedError from error
+            if died:
+                raise ChildDiedError(self._cause_of_death()) from error
             raise
 
     def kill(self) -> None:
         self._process.kill()
         self._process.join()
+
+    def _cause_of_death(self) -> str:
+        if self._process.exitcode == -signal.SIGKILL:
+            return "The usual cause is a lack of memory."
+        return f"Its exit code was {self._process.exitcode}. See the worker's log."
 
     def _passed_limit(self, deadline: float) -> LimitError | None:
         limits = self._settings
@@ -91,9 +101,13 @@ class Child:
 def _serve(settings: Settings, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    os.nice(10)  # calls that someone waits on come first
+    with suppress(AttributeError, OSError):  # not every system has it, or allows it
+        os.nice(10)  # calls that someone waits on come first
+    # Nobody waits on a job's statements, and its own time limit ends one that hangs.
+    settings = settings.model_copy(update={"database_timeout_seconds": 600})
     service = Service(settings, Store(settings))
-    warm_up(interrupted=pipe.poll)
+    with suppress(ImportError, OSError):  # the task that needs the library will report it
+        warm_up(interrupted=pipe.poll)
     gc.freeze()
     while True:
         try:

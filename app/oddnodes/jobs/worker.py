@@ -1,12 +1,15 @@
-"""Sees each task through to an end, whatever happens to the process that runs it."""
+"""Sees each task through to an end, whatever happens to its process or to the database."""
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
-from oddnodes.errors import ConflictError, OddnodesError, StorageError
-from oddnodes.jobs.child import Child, ChildDiedError
+from oddnodes.errors import ConflictError, OddnodesError, StorageError, UnavailableError
+from oddnodes.jobs.child import ChildDiedError
+from oddnodes.jobs.children import Children
 from oddnodes.service import resources
 from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error
@@ -14,10 +17,11 @@ from oddnodes.service.kinds import kind_of
 from oddnodes.settings import Settings
 from oddnodes.store.failures import storage_errors
 
-_ATTEMPTS = 3
+Result = TypeVar("Result")
 
-# Allocators keep what a large job has freed; past this, a fresh child is cheaper.
-_RETIRE_FROM_BYTES = 2**30
+_MOST_DEATHS = 3
+_MOST_OUTAGES = 10  # a task that meets more is likely their cause
+_SECONDS_BETWEEN_TRIES = 0.5
 
 
 def claim(settings: Settings, worker_id: str) -> FileLock:
@@ -33,62 +37,75 @@ def claim(settings: Settings, worker_id: str) -> FileLock:
     return lock
 
 
+class _StoppedError(Exception):
+    """The worker is stopping, and leaves the task for its next start."""
+
+
 class Worker:
     def __init__(self, service: Service) -> None:
-        self._service = service
+        self._service, self._store = service, service.store
         self._claim = claim(service.settings, service.settings.worker_id)
         self._stopping = threading.Event()
-        self._idle = [Child(service.settings)]
+        self._children = Children(service.settings)
+        self._begun: set[tuple[str, int]] = set()
 
     def run(self, resource_id: str, task: int) -> bool:
         """False if the worker was stopped first, so that the task is still to do."""
-        service = self._service
-        while not self._stopping.is_set():
-            with suppress(StorageError), storage_errors():
-                try:
-                    error = self._attempt(resource_id, task)
-                except OSError as refusal:  # no process could be started
-                    error = as_caller_error(refusal)
-                if self._stopping.is_set():
-                    break
-                if error:
-                    resources.fail(service, resource_id, error)
-                service.store.tidy(kind_of(resource_id), resource_id)
-                return True
-            self._stopping.wait(2)  # not even the failure could be recorded
-        return False
+        self._begun.add((resource_id, task))
+        try:
+            error = self._error_of(resource_id, task)
+            self._persist(lambda: self._conclude(resource_id, task, error))
+        except _StoppedError:
+            return False
+        self._begun.discard((resource_id, task))
+        return True
 
     def stop(self) -> None:
+        begun = list(self._begun)
         self._stopping.set()
-        for child in self._idle:
-            child.kill()
+        self._children.stop()
+        with suppress(StorageError), storage_errors():
+            for resource_id, task in begun:  # an orderly stop is not the task's fault
+                self._store.attempts.forget(resource_id, task)
         self._claim.release()
 
-    def _attempt(self, resource_id: str, task: int) -> OddnodesError | None:
-        def wanted() -> bool:
-            unfinished = self._service.store.resources.is_unfinished
-            return not self._stopping.is_set() and unfinished(resource_id)
-
-        for _ in range(_ATTEMPTS):
-            if not wanted():
-                return None
+    def _error_of(self, resource_id: str, task: int) -> OddnodesError | None:
+        if self._persist(lambda: self._store.attempts.begin(resource_id, task)) > _MOST_DEATHS:
+            return OddnodesError(
+                f"The job's worker died {_MOST_DEATHS} times while it ran. The usual cause is a"
+                " lack of memory: give it more, or lower ODDNODES_MAX_JOB_MEMORY_BYTES."
+            )
+        deaths = outages = 0
+        while self._persist(lambda: self._store.resources.is_unfinished(resource_id)):
             try:
-                child = self._idle.pop()
-            except IndexError:
-                child = Child(self._service.settings)
-            try:
-                with suppress(ChildDiedError):
-                    return child.run(resource_id, task, wanted)
-            finally:
-                self._put_back(child)
-        return OddnodesError(
-            f"The job's process died {_ATTEMPTS} times. The usual cause is a lack of memory."
-        )
+                error = self._children.run(resource_id, task, lambda: self._is_wanted(resource_id))
+            except ChildDiedError as death:
+                if (deaths := deaths + 1) < _MOST_DEATHS:
+                    continue
+                return OddnodesError(f"The job's process died {deaths} times. {death}")
+            except OSError as refusal:  # no process could be started
+                return as_caller_error(refusal)
+            if not isinstance(error, UnavailableError) or (outages := outages + 1) > _MOST_OUTAGES:
+                return error
+        return None
 
-    def _put_back(self, child: Child) -> None:
-        if child.memory > _RETIRE_FROM_BYTES or self._stopping.is_set():
-            child.kill()
-        if child.alive:
-            self._idle.append(child)
-        elif not self._idle and not self._stopping.is_set():
-            self._idle.append(Child(self._service.settings))
+    def _is_wanted(self, resource_id: str) -> bool:
+        if self._stopping.is_set():
+            return False
+        with suppress(StorageError), storage_errors():
+            return self._store.resources.is_unfinished(resource_id)
+        return True  # an outage is no reason to throw work away
+
+    def _conclude(self, resource_id: str, task: int, error: OddnodesError | None) -> None:
+        if error:
+            resources.fail(self._service, resource_id, error)
+        self._store.tidy(kind_of(resource_id), resource_id)
+        self._store.attempts.forget(resource_id, task)
+
+    def _persist(self, step: Callable[[], Result]) -> Result:
+        """Try until the database and the disk allow it."""
+        while not self._stopping.is_set():
+            with suppress(StorageError), storage_errors():
+                return step()
+            self._stopping.wait(_SECONDS_BETWEEN_TRIES)
+        raise _StoppedError

@@ -48,6 +48,7 @@ def withdraw(call: Call, job_id: str) -> None:
 def cancel(call: Call, job_id: str) -> Job:
     service = call.service
     job = resources.get(service, None, job_id)
+    service.store.folder.make_room()
     service.store.resources.finish(job, "cancelled", call.entry("cancelled", job.id, {}))
     service.store.tidy(job.kind, job.id)
     job = resources.get(service, None, job_id)
@@ -97,5 +98,6 @@ def _visible_job(call: Call, job_id: str) -> Resource:
 
 def _delete(call: Call, resource: Resource) -> None:
     """A running job notices that its row is gone, stops, and removes what it wrote meanwhile."""
+    call.service.store.folder.make_room()
     call.service.store.resources.delete(resource, call.entry("delete", resource.id, {}))
     call.service.store.discard_files(resource.kind, resource.id)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Generic, Literal, Protocol, TypeVar
 
 from oddnodes.settings import Settings
-from oddnodes.store import schema
 from oddnodes.store.database import Transaction
 from oddnodes.store.store import Store
 
@@ -30,9 +29,7 @@ class Service:
     @classmethod
     def open(cls, settings: Settings) -> "Service":
         store = Store(settings)
-        with store.setup_lock:
-            schema.migrate(store.database)
-        store.sweep()
+        store.set_up()
         return cls(settings, store)
 
 

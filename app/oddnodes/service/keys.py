@@ -9,7 +9,9 @@ from pathlib import Path
 from oddnodes.errors import ConflictError, InvalidInputError, NotFoundError, UnauthorizedError
 from oddnodes.service.access import Caller, Role
 from oddnodes.service.context import Service
+from oddnodes.settings import Settings
 from oddnodes.store.keys import Key
+from oddnodes.store.store import Store
 
 
 def add(service: Service, name: str, role: Role) -> str:
@@ -25,8 +27,10 @@ def add(service: Service, name: str, role: Role) -> str:
     return key
 
 
-def list_all(service: Service) -> list[Key]:
-    return service.store.keys.all()
+def list_all(settings: Settings) -> list[Key]:
+    """Sets nothing up, and changes nothing."""
+    store = Store(settings)
+    return store.keys.all() if store.is_set_up() else []
 
 
 def revoke(service: Service, name: str) -> None:

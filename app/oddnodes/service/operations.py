@@ -1,4 +1,4 @@
-"""What an operator asks: the audit trail, readiness and load."""
+"""What an operator asks: the audit trail, readiness, load and backups."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
@@ -7,6 +7,7 @@ from typing import get_args
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Service, Stream
 from oddnodes.store.audit import RecordedEntry
+from oddnodes.store.backups import back_up as back_up
 from oddnodes.store.resources import Status
 
 
@@ -52,6 +53,7 @@ def load(call: Call) -> Load:
 
 
 def check_readiness(service: Service) -> None:
+    service.store.folder.check_room()
     service.store.database.check_writable()
 
 
@@ -61,6 +63,7 @@ def unfinished_jobs(service: Service) -> set[str]:
 
 def keep_house(service: Service) -> None:
     service.store.sweep()
+    service.store.folder.refill_reserve()
 
 
 def reads_are_local(service: Service) -> bool:

@@ -8,7 +8,13 @@ from typing import NamedTuple
 from pydantic_core import to_jsonable_python
 
 from oddnodes import errors
-from oddnodes.errors import BusyError, ConflictError, NotFoundError, OddnodesError
+from oddnodes.errors import (
+    BusyError,
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    OddnodesError,
+)
 from oddnodes.service.access import Call
 from oddnodes.service.context import Outcome, Service
 from oddnodes.service.kinds import KINDS, new_id
@@ -83,6 +89,10 @@ def _first_attempt(call: Call, fingerprint: str) -> Resource | None:
         raise ConflictError(
             f"This Idempotency-Key created {first.id} from another request. Use a new key."
         )
+    if first and (error := error_of(first)) and not isinstance(error, InvalidInputError):
+        # The request was not at fault, so trying it again can succeed.
+        call.service.store.resources.free_idempotency_key(first.id)
+        return None
     return first
 
 
@@ -122,6 +132,7 @@ def fail(service: Service, resource_id: str, error: OddnodesError) -> None:
     if resource := service.store.resources.find(id=resource_id):
         stored = {"type": type(error).__name__, "detail": str(error)}
         entry = Entry(_WORKER, "failed", resource.id, {"error": stored})
+        service.store.folder.make_room()
         service.store.resources.finish(resource, "failed", entry, error=stored)
 
 

@@ -37,7 +37,7 @@ class Database:
     def name(self) -> str:
         """For messages, so without the password."""
         url = self._url
-        return f"The database {url.database}" + (f" on {url.host}" if url.host else "")
+        return f"{url.database}" + (f" on {url.host}" if url.host else "")
 
     @property
     def file(self) -> Path | None:

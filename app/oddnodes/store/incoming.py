@@ -7,6 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from oddnodes.errors import StorageError
+from oddnodes.store.failures import storage_errors
+
 
 class Incoming:
     def __init__(self, root: Path, is_awaited: Callable[[str], bool]) -> None:
@@ -24,7 +27,8 @@ class Incoming:
             try:
                 yield self.folder(graph_id)
             finally:
-                self._remove_unless_awaited(graph_id)
+                with suppress(StorageError), storage_errors():  # then a sweep decides
+                    self._remove_unless_awaited(graph_id)
 
     def remove(self, graph_id: str) -> None:
         shutil.rmtree(self.folder(graph_id), ignore_errors=True)

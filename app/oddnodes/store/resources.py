@@ -118,6 +118,11 @@ class Resources:
             audit.append(transaction, entry)
         return True
 
+    def free_idempotency_key(self, resource_id: str) -> None:
+        self._database.change(
+            sa.update(resources).filter_by(id=resource_id).values(idempotency_key=None)
+        )
+
     def delete(self, resource: Resource, entry: audit.Entry) -> None:
         """Drop the row, and note that its files are to go, in case we die before they do."""
         try:

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from oddnodes.errors import StorageError
 from oddnodes.store.database import Database
+from oddnodes.store.tables import audit, identity
 
 
 def migrate(database: Database) -> None:
@@ -21,8 +22,8 @@ def migrate(database: Database) -> None:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         if sa.inspect(connection).has_table("alembic_version") and not exists(connection):
             raise StorageError(
-                f"{database.name} holds another program's tables. Give oddnodes a database of its"
-                " own in ODDNODES_DATABASE_URL."
+                f"The database {database.name} holds another program's tables. Give oddnodes one of"
+                " its own in ODDNODES_DATABASE_URL."
             )
         options.attributes["connection"] = connection
         try:
@@ -34,3 +35,14 @@ def migrate(database: Database) -> None:
 def exists(connection: sa.Connection) -> bool:
     """Whether any release has set this database up."""
     return {"resources", "discards", "api_keys"} <= set(sa.inspect(connection).get_table_names())
+
+
+def identity_of(connection: sa.Connection) -> str | None:
+    """Format 1 had none."""
+    if not sa.inspect(connection).has_table(identity.name):
+        return None
+    return connection.scalar(sa.select(identity.c.id))
+
+
+def was_used(connection: sa.Connection) -> bool:
+    return connection.scalar(sa.select(audit.c.id).limit(1)) is not None

@@ -4,10 +4,15 @@ from filelock import FileLock
 
 from oddnodes.core.types import Plain
 from oddnodes.settings import Settings
+from oddnodes.store import schema
+from oddnodes.store.attempts import Attempts
 from oddnodes.store.audit import Audit
+from oddnodes.store.backup_locks import BackupLocks
 from oddnodes.store.cache import Cache
 from oddnodes.store.database import Database
+from oddnodes.store.failures import setup_errors
 from oddnodes.store.files import Files
+from oddnodes.store.folder import DataFolder
 from oddnodes.store.graphs import Graphs
 from oddnodes.store.incoming import Incoming
 from oddnodes.store.keys import Keys
@@ -19,19 +24,45 @@ from oddnodes.store.trials import Trials
 
 class Store:
     def __init__(self, settings: Settings) -> None:
-        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        """Reads and writes nothing yet."""
+        self.folder = DataFolder(settings.data_dir)
+        self.backup_locks = BackupLocks(settings.data_dir)
         self.database = Database(settings)
         self.resources = Resources(self.database)
         self.names = Names(self.database)
         self.trials = Trials(self.database)
+        self.attempts = Attempts(self.database)
         self.keys = Keys(self.database)
         self.audit = Audit(self.database)
         self.files = Files(settings, PartUsers(self.database))
-        self.incoming = Incoming(settings.data_dir / "incoming", self.resources.is_unfinished)
+        self.incoming = Incoming(settings.data_dir / "incoming", self._is_upload_needed)
         self.cache = Cache(settings.cache_bytes)
         self.graphs = Graphs(self.files, self.cache)
         # Held while a process sets up what several share, such as the schema.
         self.setup_lock = FileLock(settings.data_dir / "setup.lock")
+
+    def is_set_up(self) -> bool:
+        """Changes nothing. Refuses a database that is not the data folder's."""
+        database, identity = self.database, None
+        is_set_up = was_used = False
+        if database.file is None or database.file.exists():
+            with setup_errors(database.name), database.engine.connect() as connection:
+                if is_set_up := schema.exists(connection):
+                    identity, was_used = schema.identity_of(connection), schema.was_used(connection)
+        self.folder.check_database(database.name, identity, was_used=was_used)
+        return is_set_up
+
+    def set_up(self) -> None:
+        database = self.database
+        self.folder.create()
+        self.folder.make_room()
+        with self.setup_lock, setup_errors(database.name):
+            if not self.is_set_up() and database.file:
+                database.file.touch(mode=0o600)  # SQLite gives its other files the same mode
+            schema.migrate(database)
+            with database.engine.connect() as connection:
+                self.folder.record_database(database.name, str(schema.identity_of(connection)))
+            self.sweep()
 
     def load(self, resource: Resource, part: str) -> Plain:
         return self.cache.get(
@@ -40,25 +71,34 @@ class Store:
             lambda: self.files.read(resource, part),
         )
 
-    def tidy(self, kind: Kind, resource_id: str) -> None:
-        """Once a job is over, remove every file of it that its row does not list."""
+    def tidy(self, kind: Kind, resource_id: str) -> bool:
+        """Once a job is over, remove every file of it that its row does not list.
+
+        False if a backup holds that up.
+        """
         resource = self.resources.find(id=resource_id)
+        if self.backup_locks.any_held():
+            return False
         if resource is None or resource.finished:
             self.files.remove(kind, resource_id, keep=resource.files.values() if resource else ())
             self.incoming.remove(resource_id)
+        return True
 
     def discard_files(self, kind: Kind, resource_id: str) -> None:
-        self.tidy(kind, resource_id)
-        self.resources.forget(resource_id)
-        self.cache.drop_deleted()
+        if self.tidy(kind, resource_id):
+            self.resources.forget(resource_id)
+            self.cache.drop_deleted()
 
     def sweep(self) -> None:
         """Complete deletions and drop abandoned uploads.
 
-        A stored file is never removed just because no row lists it: the folder may be shared with
-        another database, or this one may be the wrong one.
+        A stored file is never removed just because no row lists it: the database may have been
+        restored from an earlier day than the folder.
         """
         for resource_id, kind in self.resources.discarded():
             self.discard_files(kind, resource_id)
         self.incoming.sweep()
         self.cache.drop_deleted()
+
+    def _is_upload_needed(self, resource_id: str) -> bool:
+        return self.resources.is_unfinished(resource_id) or self.backup_locks.any_held()

@@ -71,6 +71,19 @@ trials = sa.Table(
     sa.Column("result", sa.JSON, nullable=False),
 )
 
+# Tasks that have been started and have not ended, with their job's progress at the last start.
+attempts = sa.Table(
+    "attempts",
+    metadata,
+    _owner("resource_id"),
+    sa.Column("task", sa.Integer, primary_key=True),
+    sa.Column("number", sa.Integer, nullable=False),
+    sa.Column("progress", sa.Float, nullable=False),
+)
+
+# One row, which the data folder records too.
+identity = sa.Table("identity", metadata, sa.Column("id", sa.String, primary_key=True))
+
 api_keys = sa.Table(
     "api_keys",
     metadata,
@@ -90,6 +103,7 @@ audit = sa.Table(
     sa.Column("action", sa.String, nullable=False),
     sa.Column("resource_id", sa.String, nullable=False),
     sa.Column("detail", sa.JSON, nullable=False),
+    *(sa.Index(f"ix_audit_{column}", column, "id") for column in ("key", "action", "resource_id")),
 )
 
 

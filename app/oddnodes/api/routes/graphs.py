@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
+from fastapi.concurrency import contextmanager_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from oddnodes.api.answers import as_json
@@ -21,7 +22,7 @@ router = collection_router("graphs")
 async def upload_graph(request: Request, api: IdempotentApi, wait: Wait = DEFAULT_WAIT) -> Response:
     """Upload an edge list, with features and labels if you have them. A graph never changes."""
     await api.run(graphs.check_room)
-    with graphs.receiving(api.state.service) as delivery:
+    async with contextmanager_in_threadpool(graphs.receiving(api.state.service)) as delivery:
         spec = await receive_form(request, delivery)
         graph = await api.run(graphs.create, spec, delivery)
     return await answer_creation(api, graph, wait)
