@@ -19,6 +19,7 @@ from oddnodes.core.types import Options
 from oddnodes.ingest.mapping import Mapping
 
 MOST_ROWS = 10_000
+LONGEST_TEXT = 1000  # of an id, or of a feature's name or value
 
 
 def _integer_as_digits(value: Any) -> Any:
@@ -35,10 +36,18 @@ Reference = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-
 Name = Annotated[Reference, AfterValidator(_unlike_an_id)]
 NodeId = Annotated[
     str,
-    StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$"),
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=LONGEST_TEXT, pattern=r"^[^\x00]*$"
+    ),
     BeforeValidator(_integer_as_digits, json_schema_input_type=str | int),
 ]
-FeatureValue = float | str | None
+Text = Annotated[str, StringConstraints(max_length=LONGEST_TEXT)]
+FeatureValue = float | Text | None
+# Without `fail_fast`, a list of bad items costs an error for each of them.
+NodeFeatures = (
+    Annotated[dict[Text, FeatureValue], Field(fail_fast=True)]
+    | Annotated[list[FeatureValue], Field(fail_fast=True)]
+)
 
 
 class GraphSpec(Mapping):
@@ -82,16 +91,20 @@ class EdgeSpec(Options):
 
 
 class ScoreSpec(Options):
-    nodes: list[NodeId] = Field(max_length=MOST_ROWS, description="The nodes to score.")
+    nodes: list[NodeId] = Field(
+        max_length=MOST_ROWS, fail_fast=True, description="The nodes to score."
+    )
     explain: StrictBool = Field(False, description="Give each score its reasons.")
     edges: list[EdgeSpec] = Field(
         default_factory=list,
         max_length=MOST_ROWS,
+        fail_fast=True,
         description="Transfers laid over the scored graph for this call alone.",
     )
-    features: dict[NodeId, dict[str, FeatureValue] | list[FeatureValue]] = Field(
+    features: dict[NodeId, NodeFeatures] = Field(
         default_factory=dict,
         max_length=MOST_ROWS,
+        fail_fast=True,
         description="Nodes' features for this call alone: by name, or a list in column order.",
     )
 

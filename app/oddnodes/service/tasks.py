@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 
 from oddnodes.core.types import Progress, no_progress
-from oddnodes.errors import ConflictError
+from oddnodes.errors import ConflictError, StorageError, UnavailableError
 from oddnodes.service import comparisons, experiments, graphs, models, resources, scorings
 from oddnodes.service.context import Outcome, Service
 from oddnodes.store.failures import storage_errors
@@ -48,8 +49,9 @@ def run_task(service: Service, resource_id: str, task: int, show: Progress = no_
         show(done, stage)
         if time.monotonic() - reported_at >= _SECONDS_BETWEEN_REPORTS:
             reported_at = time.monotonic()
-            if not jobs.advance(resource_id, float(done), stage):
-                raise ConflictError(f"{resource_id} has been cancelled or deleted.")
+            with suppress(StorageError), storage_errors():  # the work goes on through an outage
+                if not jobs.advance(resource_id, float(done), stage):
+                    raise ConflictError(f"{resource_id} has been cancelled or deleted.")
 
     with storage_errors():
         resource = jobs.find(id=resource_id)
@@ -57,4 +59,12 @@ def run_task(service: Service, resource_id: str, task: int, show: Progress = no_
             return
         jobs.advance(resource_id, 0, resource.stage if resource.progress else "starting")
         if outcome := _RUN[resource.kind](service, resource, task, progress):
-            resources.complete(service, resource, outcome)
+            _complete_when_possible(service, resource, outcome)
+
+
+def _complete_when_possible(service: Service, resource: Resource, outcome: Outcome) -> None:
+    """Finished work waits for a database that is away, instead of being done again."""
+    while True:
+        with suppress(UnavailableError), storage_errors():
+            return resources.complete(service, resource, outcome)
+        time.sleep(_SECONDS_BETWEEN_REPORTS)
