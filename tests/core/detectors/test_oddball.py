@@ -63,7 +63,7 @@ def test_a_planted_pattern_comes_first_and_is_named(pattern):
     model = fit(graph, "oddball", options={"law": law})
     (row,), _ = live(model, graph).score(top(model, graph), None, True)
     assert (row["node"][0], row["pattern"]) == ("p", pattern)
-    assert any(pattern in reason.text for reason in row["reasons"])
+    assert any(reason.code.endswith("_law") and reason.counterparties for reason in row["reasons"])
 
 
 def test_merged_laws_do_not_depend_on_the_currency_unit():

@@ -17,6 +17,7 @@ FAMILIES = {
     "size": ["{}_largest", "-{}_smallest"],
     "mixture": ["{}_spread", "-{}_range"],
     "relay": ["matched_share"],
+    "pass-through": ["passed_through"],
     "motif": ["matched_round_trips", "-quickest_cycle", "ordered_scatter", "ordered_gather"],
 }
 QUANTILES = 96
