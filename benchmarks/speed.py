@@ -25,7 +25,9 @@ from oddnodes.core.graph.building import build_graph, row_ends
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.model.fitting import fit_model
+from oddnodes.core.model.live import LiveScoring
 from oddnodes.core.model.recipe import parse_recipe
+from oddnodes.core.patch.overlay import NewEdge, Overlay
 from oddnodes.core.types import no_progress
 from tests.servers import Server
 
@@ -39,6 +41,7 @@ def run(folder: Path) -> None:
     egonets(folder, "Enron", enron)
     egonets(folder, "10 million edges", heavy_tailed(1_000_000, 10_000_000))
     centralities(folder, heavy_tailed(6000, 80_000))
+    edge_in_clique(547)
     files = write_transfers(folder, TRANSFERS)
     fusion_features(folder, read(**files))
     with Server(folder / "server") as server:
@@ -88,6 +91,16 @@ def density_law(server: Server, enron: Graph) -> None:
     uploaded = server.upload(ENRON)
     stored = warm_median(lambda: server.fit(uploaded, **body))
     versus("The same as a job over HTTP, stored", stored, "graphspot", theirs)
+
+
+def edge_in_clique(size: int) -> None:
+    source, target = np.triu_indices(size, 1)
+    ids = NodeIds.from_sorted(f"{node:04}" for node in range(size))
+    graph = build_graph(ids, source, target, np.random.default_rng(0).lognormal(5, 1, len(source)))
+    fitted = fit_model(graph, parse_recipe({"detector": "oddball"}))
+    scoring = LiveScoring(fitted.model, graph, fitted.scores, fitted.tables)
+    took = warm_median(lambda: scoring.score([ids[0]], Overlay([NewEdge(ids[0], ids[1], 5.0)])))
+    row(f"OddBall, one live edge in a clique of {size}", duration(took), "", "")
 
 
 def fusion_features(folder: Path, graph: Graph) -> None:

@@ -58,7 +58,9 @@ def test_a_long_pair_between_neighbours_keeps_its_weight():
 def test_a_hub_is_sampled_and_keeps_its_stored_row():
     graph = graph_of([(f"leaf{i}", "hub") for i in range(5000)])
     overlay = Overlay([NewEdge("new", "hub")])
-    patch = cut_patch(graph, overlay, ["hub", "new"])
+    assert cut_patch(graph, overlay, ["new"]).graph.node_count == 2
+
+    patch = cut_patch(graph, overlay, ["hub", "new"], hub_sample=128)
     assert 100 < patch.graph.node_count < 600
     local = LocalColumns.fit(graph)
     table = patch.lay(local.transform(graph), local.transform(patch.graph, patch.fresh))

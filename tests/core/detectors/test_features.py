@@ -114,10 +114,10 @@ def test_an_unrelated_transfer_changes_no_community_and_no_training_row():
         detector, features = fitted("fusion", graph, True)
         nodes = np.flatnonzero(graph.labels >= 0).astype(np.int32)
         rows, _ = features.training_inputs(nodes, graph.labels[nodes], Known(graph.labels, -1), 0)
-        # The laws are fitted to all nodes, and the others are sums that stop at a tolerance.
-        moves = ["residual" in name or "pagerank" in name for name in detector.feature_names]
-        found.append(rows[:, ~np.array(moves)])
-    np.testing.assert_array_equal(*found)
+        found.append(rows)
+    is_iterated = np.array(["pagerank" in name for name in detector.feature_names])
+    np.testing.assert_array_equal(*(rows[:, ~is_iterated] for rows in found))
+    np.testing.assert_allclose(*(rows[:, is_iterated] for rows in found), rtol=1e-4, atol=1e-3)
 
 
 def stars():

@@ -18,6 +18,7 @@ from oddnodes.core.patch.overlay import Overlay
 from oddnodes.core.types import Array, Floats, Nodes, Progress
 
 HUB_ROWS = 20_000
+HUB_SAMPLE = 128  # the payers, and the payees, that stand for a hub's neighbours
 
 
 class VectorDetector(Detector):
@@ -46,7 +47,7 @@ class VectorDetector(Detector):
     def transform_live(
         self, graph: Graph, tables: Tables, overlay: Overlay, ids: list[str]
     ) -> tuple[Features, Nodes]:
-        patch = cut_patch(graph, overlay, ids, hub_rows=HUB_ROWS)
+        patch = cut_patch(graph, overlay, ids, hub_rows=HUB_ROWS, hub_sample=HUB_SAMPLE)
         own, seen = self.parameters.space.transform_live(patch, tables.vectors)
         features = self._live_features(graph, tables, patch, own, seen)
         for node in overlay.features:  # a hub too

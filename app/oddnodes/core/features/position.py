@@ -48,8 +48,16 @@ COLUMNS = by_name([*POSITION, *DIRECTED_TIES, *RESIDUALS.values()])
 
 
 def fit_laws(graph: Graph) -> dict[str, PowerLaw]:
-    laws = ["density", "weight"] if graph.weighted else ["density"]
-    return {law: PowerLaw.fit(*law_points(graph, law), tolerance=LAW_TOLERANCE) for law in laws}
+    """Two accounts that deal only with each other are left out, and so move nobody's residual."""
+    degree = neighbour_counts(graph)
+    attached = degree > 1
+    attached[graph.source[degree[graph.target] > 1]] = True
+    attached[graph.target[degree[graph.source] > 1]] = True
+    laws = {}
+    for law in ["density", "weight"] if graph.weighted else ["density"]:
+        x, y = law_points(graph, law)
+        laws[law] = PowerLaw.fit(x[attached], y[attached], tolerance=LAW_TOLERANCE)
+    return laws
 
 
 def position_columns(laws: dict[str, PowerLaw], directed: bool) -> list[Column]:

@@ -36,7 +36,7 @@ class Patch:
     fresh: Nodes  # asked or touched, sorted: their transfers and egonets are whole, but for hubs
     touched: Array  # node -> whether the overlay names it
     edges: Nodes  # the overlay's, as rows of (source, target)
-    hub: Array  # node -> whether it is fresh, but only a sample of its pairs is here
+    hub: Array  # node -> whether it is fresh, but only some of its pairs are here
 
     def frozen(self, table: Array, fill: float = nan) -> Array:
         """A stored table's rows for the patch's nodes, with `fill` for the new ones."""
@@ -67,9 +67,13 @@ def cut_patch(
     asked: Sequence[str],
     *,
     hub_rows: int = 2000,
+    hub_sample: int = 0,
     paths: bool = False,
 ) -> Patch:
-    """A hub has over `hub_rows` transfers. With `paths`, the patch also holds what motifs need."""
+    """A hub has over `hub_rows` transfers, and brings only `hub_sample` pairs on each side.
+
+    With `paths`, the patch also holds what motifs need.
+    """
     ends = [end for edge in overlay.edges for end in edge[:2]]
     named = [*ends, *overlay.features]
     number = {name: graph.ids.find(name) for name in {*named, *asked}}
@@ -81,7 +85,7 @@ def cut_patch(
     )
     fresh = distinct(np.append(touched, wanted[wanted >= 0]))
     new_rows = np.bincount(np.searchsorted(fresh, end_nodes), minlength=len(fresh))
-    centres = Centres(fresh, hub_rows + HUB_ROWS_PER_NEW_ROW * new_rows)
+    centres = Centres(fresh, hub_rows + HUB_ROWS_PER_NEW_ROW * new_rows, hub_sample)
     pairs, whole, hubs = choose_pairs(graph, centres, end_nodes[::2], end_nodes[1::2], paths)
 
     sources, targets = graph.source[pairs], graph.target[pairs]

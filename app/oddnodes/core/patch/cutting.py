@@ -12,12 +12,11 @@ from oddnodes.core.graph.lookup import one_ended_counts
 from oddnodes.core.graph.runs import distinct, ranges
 from oddnodes.core.types import Array, Nodes, Offsets
 
-HUB_SAMPLE = 128  # pairs on each side of a hub
-
 
 class Centres(NamedTuple):
     nodes: Offsets  # sorted
     most_rows: Offsets  # a node with more is a hub
+    hub_sample: int  # the pairs to take on each side of a hub
 
 
 class Steps(NamedTuple):
@@ -38,15 +37,15 @@ def choose_pairs(
     graph: Graph, centres: Centres, new_source: Offsets, new_target: Offsets, paths: bool
 ) -> tuple[Offsets, Array, Offsets]:
     """The sorted pairs, whether each needs all of its rows, and the centres that are hubs."""
-    nodes, most_rows = (part[centres.nodes < graph.node_count] for part in centres)
+    stored = centres.nodes < graph.node_count
+    nodes, most_rows = centres.nodes[stored], centres.most_rows[stored]
     hub = has_more_rows(graph, nodes, most_rows)
     sent, received = _links(graph, nodes[~hub], True), _links(graph, nodes[~hub], False)
     own = np.append(sent.place, graph.in_pair[received.place])
-    parts = [
-        own,
-        _links(graph, nodes[hub], True, HUB_SAMPLE).place,
-        graph.in_pair[_links(graph, nodes[hub], False, HUB_SAMPLE).place],
-    ]
+    parts = [own]
+    if centres.hub_sample:
+        parts.append(_links(graph, nodes[hub], True, centres.hub_sample).place)
+        parts.append(graph.in_pair[_links(graph, nodes[hub], False, centres.hub_sample).place])
 
     # The new edges count as links too, except at hubs.
     forward, backward = (

@@ -39,14 +39,14 @@ class LiveFeatures(FusionFeatures):
         fresh = self._fresh_rows(patch)
         own = patch.lay(tables.own, fresh)
         if (hubs := patch.hub & patch.touched).any():
-            # A hub's sample must not take in the pairs of other nodes that were asked for.
+            # What a hub shows must not take in its pairs with nodes that were only asked for.
             alone = patch
             if not patch.touched[patch.fresh].all():
                 alone = cut_patch(graph, overlay, [], hub_rows=HUB_ROWS, paths=paths)
-            sampled = (fresh if alone is patch else self._fresh_rows(alone))[alone.hub[alone.fresh]]
+            partial = (fresh if alone is patch else self._fresh_rows(alone))[alone.hub[alone.fresh]]
             # Part of its transfers is enough to show a new record, such as a larger fan-in.
             grows = [column.grows for column in columns.own]
-            own[hubs] = np.where(grows, np.fmax(own[hubs], sampled), own[hubs])
+            own[hubs] = np.where(grows, np.fmax(own[hubs], partial), own[hubs])
         if parameters.position:
             self._move_centralities(own)
         super().__init__(parameters, columns, patch.graph, own, None)
