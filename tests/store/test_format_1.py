@@ -4,10 +4,13 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 import pytest
 
+from tests.core.reasons.checking import check
+from tests.core.reasons.oracle import Oracle, Row
 from tests.servers import Server, run_command
 from tests.store.recorded import assert_holds, recorded_calls
 
@@ -29,6 +32,24 @@ def test_live_scores_stay_close_and_have_reasons(restored):
             assert row["score"] == pytest.approx(recorded["score"], abs=0.02), call["path"]
             assert_holds(row, {name: recorded[name] for name in ("node", "label", "fold")}, "")
         assert rows[0]["reasons"]
+
+
+def test_old_columns_get_reasons_that_the_transfers_bear_out(restored):
+    for call in recorded_calls(FIXTURE, "POST"):
+        model = restored.get(call["path"].removesuffix("/score"))
+        found = restored.get(f"/v1/graphs/{model['graph_id']}/transfers", limit=1000)["transfers"]
+        rows = [
+            Row(*(row[name] for name in ("id", "source", "target", "weight")), seconds)
+            for row in found
+            for seconds in [datetime.fromisoformat(row["time"]).timestamp()]
+        ]
+        stored = restored.scores(model)
+        labels = {row["node"]: row["label"] for row in stored if row["label"] is not None}
+        oracle, nodes = Oracle(rows, labels, {}, 2 * 86400), [row["node"] for row in stored[:4]]
+        for row in restored.score(model["id"], nodes, explain=True)["scores"]:
+            for reason in row["reasons"]:
+                if "feature:" not in reason["code"]:
+                    check(oracle, row["node"], reason, sampled=True)
 
 
 def test_a_stored_scoring_now_gives_reasons_and_live_scores(restored):

@@ -32,7 +32,7 @@ def own_code(code):
     return code.partition(":against_")[::2]
 
 
-def expected(oracle, code, node):
+def expected(oracle, code, node, sampled=False):
     """The fact behind a code, what it is set against, and the sizes of that group."""
     own, against = own_code(code)
     fact, stored = oracle.fact(own, node), oracle.usual
@@ -47,28 +47,30 @@ def expected(oracle, code, node):
         members = oracle.members("neighbours", node, own)[0]
         if values := oracle.figures(own, members):
             return fact, fmean(values.values()), (len(members), len(values))
-    elif against:
+    elif against and not sampled:
         name, summary = {"community": ("community", fmean), "peer": ("segment", median)}[against]
         groups = getattr(stored, name)
         members = [each for each in groups if groups[each] == groups.get(node)]
         if len(members) >= (20 if against == "peer" else 1):
             values = stored.figures(own, members)
             return fact, summary(values.values()) if values else nan, ()
+    if sampled:
+        return fact, nan, ()
     if "illicit_share" in own:
         return fact, fmean(stored.labels.values()), ()
     return fact, stored.typical(base), ()
 
 
-def check(oracle, node, reason):
-    """`reason` is one as the API gives it."""
+def check(oracle, node, reason, sampled=False):
+    """`reason` is one as the API gives it. A median that is `sampled` is taken on trust."""
     code, text = reason["code"], reason["text"]
-    fact, typical, sizes = expected(oracle, code, node)
+    fact, typical, sizes = expected(oracle, code, node, sampled)
     where = node, code, text
     assert fact is not None, where
     assert reason["value"] == (
         None if isnan(fact.value) else approx(fact.value, rel=1e-9, abs=1e-11)
     ), where
-    if code.endswith("_law"):
+    if code.endswith("_law") or (sampled and isnan(typical)):
         typical = reason["typical"] or nan
     elif reason["typical"] is not None or (not isnan(typical) and not reason["contribution"]):
         assert reason["typical"] == approx(typical, rel=1e-9, abs=1e-11), where

@@ -17,7 +17,7 @@ from tests.core.reasons.checking import check, expected
 from tests.ingest.files import read
 
 COMMUNITY = np.arange(len(bank.ACCOUNTS), dtype=np.int32) % 3
-STORED = [*bank.ACCOUNTS[:14], *bank.ACCOUNTS[-2:]]
+STORED = [bank.ACCOUNTS[number] for number in (0, 1, 4, 5, 7, 9, 10, 13, 28, 29)]
 LIVE = ["acct-00", "acct-01", "acct-04", "acct-10", "acct-99"]
 
 

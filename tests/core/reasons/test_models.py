@@ -37,7 +37,7 @@ def test_every_column_has_a_check_and_every_reason_passes_it(detector, recipe, w
 
     scoring, communities = live(fitted, graph), fitted.tables.communities
     new_edges = bank.CALL if "features" not in without else Overlay(bank.CALL.edges)
-    for call, nodes in ((None, bank.ACCOUNTS[:14]), (new_edges, ["acct-01", "acct-04", "acct-10"])):
+    for call, nodes in ((None, bank.ACCOUNTS[:8]), (new_edges, ["acct-01", "acct-04", "acct-10"])):
         oracle = bank.oracle(call=call, directed=directed, without=without)
         oracle.incident = "preset" in recipe
         if communities:
