@@ -24,7 +24,9 @@ def transfers(flow: Flow, account: Account) -> Finding:
 
 
 def degree(flow: Flow, account: Account) -> Finding:
-    return Finding(len(account.parties(flow.side)), lambda: cite(flow.told(by_name=False), flow))
+    value = len(account.parties(flow.side))
+    only = f", its only {flow.words.party}" if value == 1 else ""
+    return Finding(value, lambda: cite(flow.told(by_name=False) + only, flow))
 
 
 def most_with_one(flow: Flow, account: Account) -> Finding | None:

@@ -74,7 +74,7 @@ def relays(came: Flow, went: Flow, account: Account) -> Finding:
 
     def lead() -> str:
         same = "nearly the amount received" if account.graph.weighted else "a receipt"
-        return f"passed on {same}" + (f" {len(payments):,} times" if len(payments) > 1 else "")
+        return f"passed on {same}" + (f" {len(payments):,} times" if len(payments) > 1 else " once")
 
     return Finding(len(payments), lambda: _tell_relays(account, receipts, payments, lead))
 
