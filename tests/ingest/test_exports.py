@@ -92,8 +92,11 @@ def test_a_status_that_is_not_plain_is_asked_about(moved, other):
     assert transfers(file, where=questions(file)["where"][0]) == [("a", "b", 100)]
 
 
-def test_other_states_and_statuses_keep_their_rows():
-    file = "from,to,amount,state,kyc_status,error\na,b,1,CA,pending,0.5\na,c,2,NY,rejected,1e-3\n"
+def test_other_states_statuses_and_tokens_change_nothing():
+    file = (
+        "from,to,amount,state,kyc_status,error,token,contract\n"
+        "a,b,1,CA,pending,0.5,tok_a,C1\na,c,2,NY,rejected,1e-3,tok_b,C2\n"
+    )
     assert len(transfers(file)) == 2
 
 
@@ -111,7 +114,7 @@ def test_where_takes_json_values_and_names_a_typing_error():
         ("ContractAddress", "0x" + "1a" * 20, "0x" + "2b" * 20),
         ("TokenSymbol", "USDC", "WETH"),
         ("asset", "BTC", "ETH"),
-        ("token", "USDC", "DAI"),
+        ("Token", "Tether USD(USDT)", "DAI"),
     ],
 )
 def test_several_tokens_are_not_added_up(column, one, other):
@@ -170,6 +173,7 @@ def test_unusual_parquet_types():
         ("Created on", "2025-01-01 00:00:00"),
         ("booked_at", "1735689600"),
         ("txn_dt", "20250101"),
+        ("posted_at", "45658"),
         ("CreDtTm", "2025-01-01T01:00:00+01:00"),
         ("block_time", "1735689600000"),
         ("Wertstellung", "01.01.2025"),
@@ -256,7 +260,7 @@ def test_json_lines():
     lines = [
         {"from": {"id": 10**23 + 1}, "to": "b", "value": 5, "tags": ["x"]},
         {"from": {"id": "b"}, "value": "4.5", "time": "2025-01-01"},
-        {"from": None, "to": "b", "value": 1e-7},
+        {"from": None, "to": "b", "value": 1e-7, "fee": float("nan")},
     ]
     file = "\r\n\n".join(map(json.dumps, lines))
     assert transfers(file) == [(str(10**23 + 1), "b", 5), ("b", None, 4.5), (None, "b", 1e-7)]

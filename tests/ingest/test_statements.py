@@ -57,6 +57,10 @@ def test_an_indicator_with_values_of_its_own():
     assert transfers(file, direction="none") == [("me", "x", 100), ("me", "y", 90)]
 
 
+def test_a_statement_without_a_header():
+    assert transfers("me,x,100,C\nme,y,90,D\n", direction="4") == FLOWS
+
+
 def test_two_columns_by_any_name():
     file = statement("A,B", ",100", "90,")
     assert transfers(file, debit="A", credit="B") == FLOWS

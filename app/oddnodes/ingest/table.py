@@ -54,6 +54,8 @@ class Table:
     point_is_decimal: bool = True  # False where 1.234 may well be a thousand and more
     directed: bool | None = None  # graph formats say so themselves,
     nodes: pl.Series | None = None  # and may list nodes that have no edge
+    # Whether the blocks so far are ASCII, with no NUL or exponent, so that no id can be spoilt.
+    is_plain: Callable[[], bool] = lambda: False
     encoding_is_stated: bool = False
     unusable: dict[int, InvalidInputError] = field(default_factory=dict)  # by column
     part_places: list[tuple[Source, str]] = field(default_factory=list)

@@ -4,10 +4,8 @@ from oddnodes.ingest.columns import names
 from oddnodes.ingest.columns.search import Search
 from oddnodes.ingest.table import as_text
 
-# A contract's address or a symbol. A card's or a session's token looks like neither.
-_CONTRACT_OR_SYMBOL = (
-    r"^(0x[0-9a-fA-F]{2,64}|[1-9A-HJ-NP-Za-km-z]{32,44}|[\pL$][\pL$. ]{0,11}[0-9]?)$"
-)
+_ADDRESS = r"^(0x[0-9a-fA-F]{2,64}|[1-9A-HJ-NP-Za-km-z]{32,44})$"
+_SECRET = r"^tok_|([0-9].*){3}"  # the token of a card or a session
 
 
 def find_asset(search: Search, amounts: list[int]) -> list[int]:
@@ -31,11 +29,13 @@ def find_asset(search: Search, amounts: list[int]) -> list[int]:
 
 def _holds_assets(search: Search, column: int) -> bool:
     values = as_text(search.cells(column))
-    if "contract" in names.key(search.table.columns[column]):
+    name, half = names.plain_key(search.table.columns[column]), values.count() / 2
+    holds_addresses = values.str.contains(_ADDRESS).sum() > half
+    if name.startswith("contract"):
         # Among plain transactions it is the new contract, in the rows that have no receiver.
-        has_target = all(search.cells(end).is_not_null().all() for end in search.found["target"])
-        if search.named(names.PLAIN_TRANSACTION) or (not has_target and values.has_nulls()):
-            return False
-    elif names.key(search.table.columns[column]) != "token":
-        return True
-    return values.str.contains(_CONTRACT_OR_SYMBOL).sum() > values.count() / 2
+        lacks_target = any(search.cells(end).has_nulls() for end in search.found["target"])
+        is_new = search.named(names.PLAIN_TRANSACTION) or (lacks_target and values.has_nulls())
+        return holds_addresses and not is_new
+    if name == "token":
+        return holds_addresses or values.str.contains(_SECRET).sum() <= half
+    return holds_addresses or name != "mint"

@@ -76,6 +76,7 @@ OTHER_DATE_WORDS = _spellings(
 )
 RECORD_WORDS = _spellings("updated modified loaded load ingested inserted exported etl")
 _MOMENT_WORDS = TIME_WORDS | DAY_WORDS | {"dttm", "dtm", "tm", "ts", "epoch", "unix", "when"}
+_CLOCK = re.compile(r"(?i)time|(\b|_)(tm|ts|epoch)\b")
 _MOMENT = re.compile(r"(?i:date|time|stamp|^(created|booked|posted)|[\W_](at|on))$|[a-z](At|On)$")
 
 CURRENCY_WORDS = frozenset({"currency", "ccy"})
@@ -197,6 +198,11 @@ HEADER_KEYS = {
 def is_moment(name: str) -> bool:
     """Whether this may name a time, as `booked_at`, `txn_dt` and `CreDtTm` do."""
     return bool(words(name) & _MOMENT_WORDS or _MOMENT.search(name))
+
+
+def is_day(name: str) -> bool:
+    """Whether this names a moment in a way that a length of time or a step is never named."""
+    return bool(words(name) & DAY_WORDS) or (is_moment(name) and not _CLOCK.search(name))
 
 
 def is_row_index(name: str) -> bool:

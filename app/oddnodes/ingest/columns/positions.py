@@ -28,7 +28,10 @@ def find_by_position(search: Search) -> None:
     last_end = max(found["source"] + found["target"])
     later = iter(column for column in places if column > last_end)
     third, fourth = next(later, None), next(later, None)
-    free = search.unused()
+    mapping = search.mapping
+    named = [(mapping.direction or "").split("=")[0], *(mapping.attributes or "").split(",")]
+    taken = {name.strip() for name in (*named, *(mapping.where or ()))}
+    free = [column for column in search.unused() if str(column + 1) not in taken]
     if third is not None and third in free and "time" not in found:
         cells = search.cells(third)
         if holds_recent_epochs(cells) and not (fourth and _holds_times(search.cells(fourth))):

@@ -7,7 +7,11 @@ from oddnodes.ingest.columns.search import Search
 from oddnodes.ingest.source import listed
 from oddnodes.ingest.table import as_text
 from oddnodes.ingest.values.numbers import holds_numbers
-from oddnodes.ingest.values.numeric_times import holds_digit_dates, holds_recent_epochs
+from oddnodes.ingest.values.numeric_times import (
+    holds_digit_dates,
+    holds_recent_epochs,
+    holds_spreadsheet_days,
+)
 from oddnodes.ingest.values.times import holds_dates, holds_real_dates
 
 _TIME_OF_DAY = r"^(1899-12-3[01] )?[0-9]{1,2}:[0-9]{2}"
@@ -57,7 +61,9 @@ def _holds_moments(search: Search, column: int) -> bool:
     if not names.is_moment(name):
         return holds_real_dates(cells)
     if holds_numbers(cells):
-        is_length = search.words(column) & {"time", "tm"} and not search.words(column) & {"dt"}
-        return holds_recent_epochs(cells) or holds_digit_dates(cells, short=not is_length)
+        is_day = names.is_day(name)  # a `response_time` may look like a day's number by chance
+        is_stamp = holds_recent_epochs(cells) or holds_digit_dates(cells, short=is_day)
+        has_clock = as_text(cells).str.contains(r"\.[0-9]{4}").any()
+        return is_stamp or ((is_day or has_clock) and holds_spreadsheet_days(cells))
     # Dates in an unknown form are refused by name, which is better than being dropped.
     return holds_dates(cells) or as_text(cells).str.contains(r"(19|20)[0-9]{2}\W").any()

@@ -32,14 +32,16 @@ def open_delimited(
     above = "".join(lines[: layout.first_line - 1]) or "\ufeff" * lines[0].startswith("\ufeff")
     start = len(above.encode(errors="surrogateescape"))
     check_utf8(source, "".join(layout.columns).encode(errors="surrogateescape"), 1)
+    reader = _Reader(source, path, separator, layout, fields, start)
     return Table(
         source,
         layout.columns,
         layout.has_header,
-        _Reader(source, path, separator, layout, fields, start).blocks,
+        reader.blocks,
         Format(format="text", separator=separator, lines_above_data=layout.first_line - 1),
         expected_rows=1 + path.stat().st_size * len(rows) // sum(map(len, lines)),
         point_is_decimal=separator in ", ",
+        is_plain=lambda: reader.is_plain,
     )
 
 
@@ -47,7 +49,7 @@ def _count_lines(text: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Reader:
     source: Source
     path: Path
@@ -55,6 +57,7 @@ class _Reader:
     layout: Layout
     fields: int  # more than the columns where rows end in a separator
     start: int
+    is_plain: bool = True
 
     def blocks(self) -> Blocks:
         line, size, rest = self.layout.first_line, FIRST_BLOCK_BYTES, b""
@@ -102,7 +105,9 @@ class _Reader:
             breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
             number += breaks.cum_sum() - breaks
         block = block.with_columns(number.alias(LINE))
-        return trimmed(block) if self._may_be_padded(text) else block
+        is_ascii = text.isascii() and b"\0" not in text
+        self.is_plain &= is_ascii and not (b"+" in text and (b"E+" in text or b"e+" in text))
+        return block if is_ascii and not self._may_be_padded(text) else trimmed(block)
 
     def _read_csv(self, text: bytes, ragged: bool) -> pl.DataFrame:
         names = column_names(self.fields)
@@ -115,8 +120,8 @@ class _Reader:
         )
 
     def _may_be_padded(self, text: bytes) -> bool:
-        odd = (mark.encode() for mark in '"\t\0\x1a' if mark != self.separator)
-        if not text.isascii() or any(mark in text for mark in odd):
+        odd = (mark.encode() for mark in '"\t\x1a' if mark != self.separator)
+        if any(mark in text for mark in odd):
             return True
         if self.separator == " " or b" " not in text:
             return False

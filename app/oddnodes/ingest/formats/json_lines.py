@@ -1,6 +1,7 @@
 """One JSON object on each line. An inner object's keys become columns such as `from.iban`."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from oddnodes.ingest.table import BLOCK_CELLS, LINE, Blocks, Table, column_names
 
 BLOCK_BYTES = 2**22
 _DEEPEST = 5
+_TEXT_OR_NAN = re.compile(rb'("(?:[^"\\]|\\.)*+")|NaN')  # Python writes NaN, which JSON lacks
 
 Keys = tuple[str, ...]  # from the outermost object inwards
 
@@ -63,10 +65,15 @@ def _pieces(source: Source, path: Path) -> Iterator[tuple[list[bytes], list[int]
             lines[0] = lines[0].removeprefix(b"\xef\xbb\xbf")
             if source.is_cut and not lines[-1].endswith(b"\n"):
                 lines.pop()
+            lines = [_without_nan(line) if b"NaN" in line else line for line in lines]
             numbers = [number for number, line in enumerate(lines, first) if not line.isspace()]
             if numbers:
                 yield [lines[number - first] for number in numbers], numbers
             first += len(lines)
+
+
+def _without_nan(line: bytes) -> bytes:
+    return _TEXT_OR_NAN.sub(lambda found: found[1] or b"null", line)
 
 
 def _leaves(kind: pl.Struct, above: Keys = ()) -> Iterator[tuple[Keys, pl.DataType]]:
@@ -107,7 +114,7 @@ def _fault(source: Source, lines: list[bytes], numbers: list[int]) -> InvalidInp
         except (ValueError, RecursionError):
             is_object = False
         if not is_object:
-            problem = "this is no whole JSON object. Save one on each line, with null for NaN."
+            problem = "this is no whole JSON object. Save one on each line."
             return source.error(problem, f"line {number}")
     problem = "a key from here on holds a JSON object on some lines, and a plain value on others."
     return source.error(problem, f"line {numbers[0]}")

@@ -73,6 +73,7 @@ def join_parts(source: Source, parts: list[Part]) -> Table:
         point_is_decimal=all(table.point_is_decimal for table in tables),
         nodes=pl.concat(nodes) if nodes else None,
         part_places=[(table.source, table.place) for table in tables],
+        is_plain=lambda: False,
         unusable={},
     )
     for table, layout in zip(tables, layouts, strict=True):

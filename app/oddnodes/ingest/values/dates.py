@@ -36,12 +36,19 @@ def to_seconds(moments: pl.Series) -> pl.Series:
     return moments.dt.epoch("us") / 1e6
 
 
-def parse_dates(text: pl.Series, order: Callable[[], str | None]) -> pl.Series:
-    """Null for what is no date. `order` is asked only about dates such as 01/02/2024."""
+def parse_dates(
+    text: pl.Series, order: Callable[[], str | None], recent: list[str] | None = None
+) -> pl.Series:
+    """Null for what is no date. `order` is asked only about dates such as 01/02/2024.
+
+    `recent` keeps the form that was found, to be tried first on the column's next block.
+    """
+    recent = [] if recent is None else recent
     first = text.drop_nulls().head(1)
     days = _COMMON_DAYS[(first.str.contains("^[0-9]{1,2}[-/.][0-9]").any() and order()) or "ymd"]
-    forms = (day + clock for day in days for clock in _COMMON_CLOCKS)
+    forms = [*recent, *(day + clock for day in days for clock in _COMMON_CLOCKS)]
     form = next((form for form in forms if _in_format(first, form).count()), "%Y-%m-%d")
+    recent[:] = [form]
     seconds = _in_format(text, form)
     if seconds.null_count() > text.null_count():
         rest = text.filter(seconds.is_null()).drop_nulls().unique()

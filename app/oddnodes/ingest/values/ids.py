@@ -48,8 +48,11 @@ def _checked(table: Table, block: pl.DataFrame, column: int, blanks: tuple[str, 
     ids = as_text(cells)
     if cells.dtype != pl.String:
         return ids
-    if (is_null := ids.is_in(blanks)).any():
+    has_short_ones = (ids.str.len_bytes() <= max(map(len, blanks))).any()
+    if has_short_ones and (is_null := ids.is_in(blanks)).any():
         ids = ids.set(is_null.fill_null(False), None)
+    if table.is_plain():
+        return ids
     if ids.str.contains_any(["+", END_OF_ID]).any():
         _refuse_rounded(table, block, column, ids.str.contains(_ROUNDED))
         has_nul = ids.str.contains(END_OF_ID, literal=True)

@@ -9,6 +9,7 @@ from oddnodes.ingest.values.dates import to_seconds
 
 EARLIEST_EPOCH = 1e8  # 1973; smaller numbers are steps
 LATEST_EPOCH = 1e11  # larger ones are milliseconds, or finer
+SPREADSHEET_1970, SPREADSHEET_2064 = 25_569, 60_000  # in days since 1900
 _RECENT = 7.9e8, 2.2e9  # 1995 to 2039
 _YEAR_1900, _YEAR_2100 = -2_208_988_800, 4_102_444_800
 _YEAR_FIRST = {"%Y%m%d": 1, "%Y%m%d%H%M": 1e4, "%Y%m%d%H%M%S": 1e6}
@@ -52,6 +53,11 @@ def holds_recent_epochs(cells: pl.Series) -> bool:
 def holds_digit_dates(cells: pl.Series, short: bool = False) -> bool:
     numbers = _numbers(cells)
     return year_first_dates(numbers) is not None or (short and bool(short_dates(numbers)))
+
+
+def holds_spreadsheet_days(cells: pl.Series) -> bool:
+    low, high = _span(_numbers(cells))
+    return SPREADSHEET_1970 < low <= high < SPREADSHEET_2064
 
 
 def _numbers(cells: pl.Series) -> Floats:

@@ -19,6 +19,8 @@ from oddnodes.ingest.values.dates import date_parts, evident_order, parse_dates,
 from oddnodes.ingest.values.numbers import is_missing
 from oddnodes.ingest.values.numeric_times import (
     EARLIEST_EPOCH,
+    SPREADSHEET_1970,
+    SPREADSHEET_2064,
     epoch_seconds,
     short_dates,
     year_first_dates,
@@ -27,7 +29,6 @@ from oddnodes.ingest.values.numeric_times import (
 LARGEST_TIME = 1e19
 _ORDERS = ["dmy", "mdy", "ymd"]
 _FEWEST_TO_TELL = 10  # distinct steps are never all dates by chance
-_SPREADSHEET_1970, _SPREADSHEET_2064 = 25_569, 60_000
 
 
 def parse_time(value: str | float, unit: TimeUnit) -> float:
@@ -93,6 +94,7 @@ class TimeReader:
         self._times = Growing(table.expected_rows, np.float64)
         self._has_dates: bool | None = None
         self._is_default = is_default
+        self._recent_forms: list[str] = []
         self.order: str | None = None  # of day, month and year, once a date has needed one
 
     def add(self, block: pl.DataFrame) -> None:
@@ -108,7 +110,7 @@ class TimeReader:
             numbers = first.cast(pl.Float64, strict=False)
             self._has_dates = numbers.count() < len(first) / 2
         if self._has_dates:
-            times = parse_dates(cells, self._use_order)
+            times = parse_dates(cells, self._use_order, self._recent_forms)
         else:
             times = cells.cast(pl.Float64, strict=False)
             times = times.set((times.abs() >= LARGEST_TIME).fill_null(False), None)
@@ -129,12 +131,12 @@ class TimeReader:
         name = self._table.columns[self._columns[0]]
         first = _first_values(self._table.sample.to_series(self._columns[0]))
         if not first.str.starts_with("0").any() and self._are_spreadsheet_days(times, low, high):
-            return np.round((times - _SPREADSHEET_1970) * 86400, 3), "seconds"
+            return np.round((times - SPREADSHEET_1970) * 86400, 3), "seconds"
         if (dates := year_first_dates(times)) is not None:
             return dates, "seconds"
         if not names.words(name) & (names.PERIOD - {"day"}) and (readings := short_dates(times)):
-            is_date = names.is_moment(name) and names.key(name) not in ("time", "timestamp", "ts")
-            if is_date or self._stated or high >= 1e6 or first.n_unique() >= _FEWEST_TO_TELL:
+            is_telling = high >= 1e6 or first.n_unique() >= _FEWEST_TO_TELL
+            if names.is_day(name) or self._stated or is_telling:
                 return readings[self._order_of(list(readings))], "seconds"
         # A zero or a -1 stands for "not known" in many systems, and says nothing of the unit.
         if high >= EARLIEST_EPOCH and not ((times > 1) & (times < EARLIEST_EPOCH / 10)).any():
@@ -143,10 +145,10 @@ class TimeReader:
 
     def _are_spreadsheet_days(self, times: Floats, low: float, high: float) -> bool:
         """Days since 1900, as a spreadsheet shows a date that has lost its format."""
-        if not _SPREADSHEET_1970 < low <= high < _SPREADSHEET_2064:
+        if not SPREADSHEET_1970 < low <= high < SPREADSHEET_2064:
             return False
-        name = names.words(self._table.columns[self._columns[0]])
-        return "date" in name or bool(name & names.TIME_WORDS and (times % 1 > 0).any())
+        name = self._table.columns[self._columns[0]]
+        return names.is_day(name) or (names.is_moment(name) and bool((times % 1 > 0).any()))
 
     def _cells(self, block: pl.DataFrame) -> pl.Series:
         day, *clock = (block.to_series(column) for column in self._columns)
