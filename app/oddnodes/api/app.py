@@ -19,6 +19,7 @@ from oddnodes.api.routes import (
     names,
     operations,
     pages,
+    previews,
     scorings,
 )
 from oddnodes.api.state import ApiState
@@ -51,6 +52,7 @@ def create_app(service: Service) -> FastAPI:
     modules = (
         live,
         graphs,
+        previews,
         models,
         names,
         scorings,

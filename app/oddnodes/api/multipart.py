@@ -15,6 +15,7 @@ from oddnodes.errors import InvalidInputError
 from oddnodes.service.graphs import FILE_PARTS, Delivery
 from oddnodes.service.specs import GraphSpec
 
+MOST_FILES = 100
 _BYTES_PER_WRITE = 2**20
 _LONGEST_FILE_NAME = 200
 
@@ -26,18 +27,23 @@ class _Form:
         self.complete = False
 
     def on_field(self, field: Field) -> None:
-        name, value = self._new_part(field.field_name), _text(field.value)
+        name, value = self._new_part(_text(field.field_name)), _text(field.value)
         if value and name in FILE_PARTS:
             raise InvalidInputError(f"{name}: send a file, as in `curl -F {name}=@{name}.csv`.")
         if value:  # forms send the fields that were left empty, too
             self.fields[name] = value
 
     def on_file(self, file: File) -> None:
-        name = self._new_part(file.field_name)
+        name = _text(file.field_name)
         if not file.file_name and not file.size:
             return
         if name not in FILE_PARTS:
             raise InvalidInputError(f"{name}: the file parts are {', '.join(FILE_PARTS)}.")
+        if name == "edges" and name in self.delivery.file_names:
+            name = f"edges.{1 + sum(part.startswith(name) for part in self.delivery.file_names)}"
+        name = self._new_part(name)
+        if len(self.delivery.file_names) >= MOST_FILES:
+            raise InvalidInputError(f"{MOST_FILES} files are the most. Send more as one zip file.")
         if file.in_memory:
             file.flush_to_disk()
         with file.file_object as stream:
@@ -49,10 +55,9 @@ class _Form:
     def on_end(self) -> None:
         self.complete = True
 
-    def _new_part(self, raw_name: bytes | None) -> str:
-        name = _text(raw_name)
+    def _new_part(self, name: str) -> str:
         if name in self.fields or name in self.delivery.file_names:
-            raise InvalidInputError(f"{name}: sent twice. Use `base` to add a file to a graph.")
+            raise InvalidInputError(f"{name}: sent twice. Only `edges` may come in several parts.")
         return name
 
 

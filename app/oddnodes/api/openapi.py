@@ -10,7 +10,7 @@ from oddnodes.core.types import Plain
 from oddnodes.service.specs import GraphSpec
 
 _FILES = {
-    "edges": "One row for each transfer, such as `source,target,amount,time`.",
+    "edges": "One row for each transfer, such as `source,target,amount,time`. May come in parts.",
     "features": "A node id, then its features.",
     "labels": "A node id, then its label.",
 }
@@ -49,7 +49,8 @@ def add_keys_and_problems(document: Plain) -> Plain:
     """The gate and the error handlers stand outside the routes, and apply to all of them."""
     components = document["components"]
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    components["schemas"]["Problem"] = Problem.model_json_schema()
+    problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+    components["schemas"] |= problem.pop("$defs") | {"Problem": problem}
     del components["schemas"]["HTTPValidationError"], components["schemas"]["ValidationError"]
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     for path, operations in document["paths"].items():

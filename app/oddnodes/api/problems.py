@@ -46,6 +46,9 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str = Field(description="The cause, and the way out.")
+    questions: list[errors.Question] = Field(
+        default=[], description="Only where an upload needs fields set: each one, all at once."
+    )
 
 
 def status_of(error: errors.OddnodesError) -> int:
@@ -55,19 +58,30 @@ def status_of(error: errors.OddnodesError) -> int:
 def problem_of(error: errors.OddnodesError, status: int | None = None) -> Response:
     kind = _kind_of(error)
     headers = {"Retry-After": str(kind.retry_seconds)} if kind.retry_seconds else {}
-    return _problem(status or kind.status, kind.name, str(error), headers)
+    questions = error.questions if isinstance(error, errors.InvalidInputError) else []
+    return _problem(status or kind.status, kind.name, str(error), headers, questions)
 
 
 def _kind_of(error: errors.OddnodesError) -> _Kind:
     return next(_KINDS[ancestor] for ancestor in type(error).__mro__ if ancestor in _KINDS)
 
 
-def _problem(status: int, name: str, detail: str, headers: Mapping[str, str] | None) -> Response:
+def _problem(
+    status: int,
+    name: str,
+    detail: str,
+    headers: Mapping[str, str] | None,
+    questions: Sequence[errors.Question] = (),
+) -> Response:
     title = HTTPStatus(status).phrase
     body = Problem.model_construct(
-        type=f"urn:oddnodes:{name}", title=title, status=status, detail=detail
+        type=f"urn:oddnodes:{name}",
+        title=title,
+        status=status,
+        detail=detail,
+        questions=list(questions),
     )
-    return Response(json.dumps(dict(body)), status, headers, MEDIA_TYPE)
+    return Response(json.dumps(body.model_dump(exclude_defaults=True)), status, headers, MEDIA_TYPE)
 
 
 def describe_faults(faults: Sequence[Mapping[str, Any]]) -> str:

@@ -13,6 +13,16 @@ if TYPE_CHECKING:
     from oddnodes.service.context import Service
     from oddnodes.settings import Settings
 
+Edges = Annotated[
+    list[Path],
+    typer.Argument(exists=True, dir_okay=False, help="The transfers, in one file or several."),
+]
+NodeFile = Annotated[Path | None, typer.Option(exists=True, dir_okay=False)]
+Fields = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="FIELD=VALUE", help="An upload field, such as weight=paid."),
+]
+
 cli = typer.Typer(
     help="Which accounts in a transaction graph deserve a look, and why.",
     no_args_is_help=True,
@@ -88,28 +98,39 @@ def backup(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")
 
 
 @cli.command()
+def inspect(
+    edges: Edges,
+    features: NodeFile = None,
+    labels: NodeFile = None,
+    mapping: Fields = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print what the API answers.")] = False,
+) -> None:
+    """Show how files would be read, and every field that they need."""
+    from oddnodes.cli.inspecting import inspect_files
+    from oddnodes.cli.uploads import files_by_part
+
+    inspect_files(files_by_part(edges, features, labels), mapping or [], as_json)
+
+
+@cli.command()
 def score(
-    edges: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The transfers.")],
-    features: Annotated[Path | None, typer.Option(exists=True, dir_okay=False)] = None,
-    labels: Annotated[Path | None, typer.Option(exists=True, dir_okay=False)] = None,
+    edges: Edges,
+    features: NodeFile = None,
+    labels: NodeFile = None,
     detector: Annotated[
         str | None, typer.Option(help="fusion (the default), gloda, dnoda, cna, hybrid or oddball.")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(dir_okay=False, help="A .csv, .parquet or .html file to write.")
     ] = None,
-    mapping: Annotated[
-        list[str] | None,
-        typer.Option("--map", metavar="FIELD=VALUE", help="An upload field, such as weight=paid."),
-    ] = None,
+    mapping: Fields = None,
     top: Annotated[int, typer.Option(min=0, max=1000, help="Nodes to show.")] = 10,
 ) -> None:
     """Score the nodes of an edge list in one go, with no server."""
     from oddnodes.cli.one_shot import score_files
+    from oddnodes.cli.uploads import files_by_part
 
-    files = {"edges": edges, "features": features, "labels": labels}
-    given = {part: path for part, path in files.items() if path}
-    score_files(given, mapping or [], detector, out, top)
+    score_files(files_by_part(edges, features, labels), mapping or [], detector, out, top)
 
 
 @keys.command("add")

@@ -3,13 +3,15 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter
 from rich.console import Console
 from rich.progress import Progress
 
 from oddnodes.cli.terminal import show_top_nodes
+from oddnodes.cli.uploads import as_options, parse_fields, printable, remarks
 from oddnodes.core.detectors.registry import DEFAULT_DETECTOR, DETECTORS
 from oddnodes.errors import InvalidInputError
+from oddnodes.ingest.report import EdgesRead
 from oddnodes.service import graphs, models, resources, score_tables
 from oddnodes.service.access import Call, Caller, Role
 from oddnodes.service.context import FileFormat, Service
@@ -29,7 +31,7 @@ def score_files(
         raise InvalidInputError(f"--detector is one of {', '.join(DETECTORS)}.")
     if out:
         _check_output(out, files)
-    graph_spec = _graph_spec(mapping)
+    graph_spec = GraphSpec(**parse_fields(mapping).model_dump(exclude_unset=True))
     with TemporaryDirectory(prefix="oddnodes-") as folder:
         places = {"data_dir": Path(folder), "models_dir": Path(folder), "database_url": None}
         service = Service.open(read_settings().model_copy(update=places))
@@ -40,7 +42,9 @@ def score_files(
         try:
             graph = _run(service, graph)
         except InvalidInputError as error:
-            raise InvalidInputError(f"{error}\nFields are set with --map FIELD=VALUE.") from error
+            options = (f"  {printable(line)}" for line in as_options(error.questions))
+            lines = [str(error), "Fields are set with --map FIELD=VALUE.", *options]
+            raise InvalidInputError("\n".join(lines)) from error
         model_spec = parse_model_spec({"graph_id": graph.id, "detector": detector})
         model = _run(service, models.create(Call(service, _CALLER), model_spec))
         print(_headline(graph, model))
@@ -58,14 +62,6 @@ def _check_output(out: Path, files: dict[str, Path]) -> None:
         raise InvalidInputError(f"--out would overwrite the input {out}.")
 
 
-def _graph_spec(mapping: list[str]) -> GraphSpec:
-    try:
-        return GraphSpec.model_validate(dict(item.partition("=")[::2] for item in mapping))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InvalidInputError(f"--map {fault['loc'][0]}: {fault['msg']}.") from error
-
-
 def _run(service: Service, resource: Resource) -> Resource:
     with Progress(console=Console(stderr=True), transient=True) as bar:
         line = bar.add_task("starting", total=1)
@@ -80,6 +76,7 @@ def _run(service: Service, resource: Resource) -> Resource:
 
 def _headline(graph: Resource, model: Resource) -> str:
     lines = ["{nodes:,} nodes, {transactions:,} transfers.".format(**graph.summary)]
+    lines += remarks(TypeAdapter(EdgesRead).validate_python(graph.summary["read"]["edges"]))
     metrics = model.summary["metrics"]
     if metrics and metrics["average_precision"] is not None:
         lines.append(

@@ -4,6 +4,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from oddnodes.cli.uploads import printable
 from oddnodes.core.graph.wording import listing
 from oddnodes.core.model.scores import ScoredNode
 from oddnodes.service import live
@@ -31,4 +32,4 @@ def show_top_nodes(service: Service, model: Resource, count: int) -> list[Scored
 
 def _as_text(users_text: str) -> Text:
     """Neither markup nor a terminal's control codes take effect."""
-    return Text("".join(c if c.isprintable() else repr(c)[1:-1] for c in users_text))
+    return Text(printable(users_text))

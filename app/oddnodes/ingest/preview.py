@@ -106,7 +106,10 @@ def _as_fields(edges: Edges | None, given: Mapping, asked: list[Question]) -> di
             fields.pop("transfer_id", None)
     fields |= {question.field: question.assumed for question in asked if question.assumed}
     settled = (edges.mapping if edges else given).model_dump(mode="json", exclude_defaults=True)
-    return fields | {name: value for name, value in settled.items() if name in Mapping.model_fields}
+    fields |= {name: value for name, value in settled.items() if name in Mapping.model_fields}
+    if any(question.field == "rates" for question in asked):
+        fields.pop("rates", None)  # a form to fill in, which must not be sent back as it is
+    return fields
 
 
 def _first_rows(edges: Edges, ids: list[str]) -> list[PreviewRow]:

@@ -75,6 +75,7 @@ def describe_job(service: Service, resource: Resource) -> Job:
         progress=resource.progress,
         stage=resource.stage,
         error=resource.error["detail"] if resource.error else None,
+        questions=resources.questions_of(resource),
         created_at=resource.created_at,
         finished_at=resource.finished_at,
         created_by=resource.created_by,

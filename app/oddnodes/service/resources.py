@@ -132,11 +132,20 @@ def fail(service: Service, resource_id: str, error: OddnodesError) -> None:
     if resource := service.store.resources.find(id=resource_id):
         stored = {"type": type(error).__name__, "detail": str(error)}
         entry = Entry(_WORKER, "failed", resource.id, {"error": stored})
+        asked = error.questions if isinstance(error, InvalidInputError) else []
+        whole = stored | {"questions": to_jsonable_python(asked)}
         service.store.folder.make_room()
-        service.store.resources.finish(resource, "failed", entry, error=stored)
+        service.store.resources.finish(resource, "failed", entry, error=whole)
+
+
+def questions_of(resource: Resource) -> list[errors.Question]:
+    """The upload fields that a failed job lacked."""
+    return [errors.Question(**one) for one in (resource.error or {}).get("questions", [])]
 
 
 def error_of(resource: Resource) -> OddnodesError | None:
     if resource.error is None:
         return None
+    if questions := questions_of(resource):
+        return InvalidInputError(resource.error["detail"], questions)
     return getattr(errors, resource.error["type"], OddnodesError)(resource.error["detail"])

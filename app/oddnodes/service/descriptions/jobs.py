@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from oddnodes.errors import Question
 from oddnodes.store.resources import Kind, Status
 
 
@@ -17,6 +18,7 @@ class Job(BaseModel):
     progress: float = Field(ge=0, le=1)
     stage: str
     error: str | None
+    questions: list[Question] = Field(description="The fields that a failed upload needs.")
     created_at: str
     finished_at: str | None
     created_by: str = Field(description="The name of the key.")

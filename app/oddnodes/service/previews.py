@@ -1,0 +1,21 @@
+"""Looking at files before they are uploaded."""
+
+from oddnodes.ingest.preview_answer import Preview
+from oddnodes.service import bases, graphs
+from oddnodes.service.access import Call, use_case
+from oddnodes.service.specs import GraphSpec
+
+
+@use_case()
+def preview(call: Call, spec: GraphSpec, delivery: graphs.Delivery) -> Preview:
+    from oddnodes.ingest import preview as previews
+
+    service, base = call.service, None
+    if spec.base:
+        resource = bases.base_resource(service, spec.base)
+        call.audit("read", resource.id, {"part": "preview"})
+        base = bases.parts_of(service, resource).parts
+    else:
+        call.skip_audit()
+    with graphs.delivered(service, delivery.graph_id, delivery.file_names, spec) as request:
+        return previews.preview(request, base)
