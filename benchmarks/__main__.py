@@ -12,6 +12,7 @@ SUITES = (
     "live",
     "changes",
     "speed",
+    "inputs",
     "serving",
     "scale",
     "faults",
