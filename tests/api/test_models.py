@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from oddnodes.core.detectors.registry import DETECTORS
 from tests.api.problems import detail_of
+from tests.servers import run_command
 
 
 @pytest.mark.parametrize("detector", DETECTORS)
@@ -144,3 +145,11 @@ def test_metrics_count_calls_without_naming_anything(server, fusion):
     metrics = server.http.get("/metrics").text
     assert 'route="/v1/models/{id}/score",status="200"' in metrics
     assert 'oddnodes_jobs{status="ready"}' in metrics and fusion["id"] not in metrics
+
+
+def test_a_score_key_cannot_tell_a_labelled_account_by_its_baseline(server, fusion):
+    key = run_command(server.folder, "keys", "add", "baselines").stdout.split()[-1]
+    nodes = [server.scores(fusion, limit=1, known=known)[0]["node"] for known in (True, False)]
+    asked = {"nodes": nodes, "explain": True}
+    answer = server.client(key).post(f"/v1/models/{fusion['id']}/score", json=asked).json()
+    assert [row["baseline"] for row in answer["scores"]] == [0, 0]

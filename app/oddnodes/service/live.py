@@ -110,6 +110,8 @@ def _release(call: Call, spec: ScoreSpec, model_id: str, scored_id: str, found: 
     if not call.caller.sees_labels:
         for row in found.rows:
             row["label"] = row["fold"] = None
+            if "baseline" in row:  # each fold has its own, and only labelled accounts have a fold
+                row["other"], row["baseline"] = row["other"] + row["baseline"], 0.0
             for reason in [each for each in row.get("reasons", []) if rests_on_labels(each.code)]:
                 row["reasons"].remove(reason)
                 row["other"] += reason.contribution

@@ -67,3 +67,12 @@ def test_naive_bayes_learns_from_the_values_that_are_there():
     bayes = NaiveBayes.fit(rows, np.array([0, 0, 0, 1, 1]))
     assert bayes.moments[:, :, 0] == pytest.approx(np.array([[1, 6], [1, 4]]))
     assert not bayes.contributions(rows)[:, 1].any()
+
+
+def test_a_wide_table_is_cut_to_the_columns_that_the_probe_found_useful():
+    rows, labels = sample(2000, 0)
+    wide = np.hstack([np.random.default_rng(1).normal(size=(2000, 40)), rows])
+    data = TrainingSet(wide, labels, Boosting(trees=80, threads=1, most_columns=6), 0)
+    data.tune()
+    used = set(np.flatnonzero(data.fit(withheld=[41]).contributions(wide).any(axis=0)))
+    assert 40 in used and 41 not in used and len(used) <= 6

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import average_precision_score
 
 from oddnodes.core.graph.labels import UNLABELLED, LabelLog, label_ends
 from oddnodes.core.graph.spans import cut
@@ -74,11 +75,19 @@ def test_the_backtest_equals_a_fit_on_the_past_and_a_scoring_of_the_rest():
     graph = dated_graph()
     found = fit(graph, "gloda").summary.metrics.backtest
     past, later = cut(graph, until=found.test_from), cut(graph, since=found.test_from)
-    folds = {"kind": "cross_validation", "folds": backtest.FOLDS}
-    summary = score_graph(fit(past, "gloda", evaluation=folds).model, later).summary
-    assert found.nodes == summary.metrics.nodes < summary.metrics_with_known.nodes
-    assert found.positives == np.sum((later.labels == 1) & (past.labels != 1))
-    assert found.average_precision == summary.metrics.average_precision > 0.5
+    scores = score_graph(fit(past, "gloda", evaluation={"kind": "none"}).model, later).scores
+    judged = (past.labels != 1) & (later.labels != UNLABELLED)
+    wanted = average_precision_score(later.labels[judged], scores.table.score[judged])
+    assert (found.nodes, found.positives) == (judged.sum(), later.labels[judged].sum())
+    assert found.average_precision == pytest.approx(wanted) and wanted > 0.5
+
+
+def test_a_scorings_metrics_leave_out_the_accounts_that_the_fit_knew():
+    past, later = cut(dated_graph(), until=50), cut(dated_graph(), since=50)
+    summary = score_graph(fit(past, "gloda").model, later).summary
+    assert summary.metrics.positives == np.sum((later.labels == 1) & (past.labels != 1))
+    assert summary.metrics_with_known.positives == np.sum(later.labels == 1)
+    assert summary.metrics.nodes < summary.metrics_with_known.nodes
 
 
 def test_the_backtest_fits_on_no_later_transfer_or_report(monkeypatch):

@@ -44,11 +44,12 @@ class TrainingSet:
         groups = np.arange(len(rows)) if groups is None else groups
         self._lot = (groups.astype(np.uint64) + np.uint64(seed)) * GOLDEN / 2.0**64
         self._rarer = rarer = int(min(labels.sum(), len(labels) - labels.sum()))
-        self._settings, self._trees, self._width = settings, settings.trees, rows.shape[1]
+        self._settings, self._trees = settings, settings.trees
+        self._rows, self._labels, self._weights = rows, labels, weights
+        self._gains = np.zeros(rows.shape[1])  # of each column, in the probes
         self._parameters: Parameters = {
             "objective": "binary",
             "num_leaves": settings.leaves,
-            "feature_fraction": max(settings.column_share, min(1, 4 / rows.shape[1])),
             "bagging_fraction": settings.row_share if rarer >= 20 else 1,
             "bagging_freq": 1,
             "min_data_in_leaf": max(1, min(settings.smallest_leaf, rarer // 2)),
@@ -64,11 +65,7 @@ class TrainingSet:
             "seed": seed,
             "verbosity": -1,
         }
-        # Bins come from as many illicit rows as licit ones, so that they are fine where it matters.
-        drawn = self._lot.argsort(kind="stable")
-        both = np.concatenate([drawn[labels[drawn] == label][:BINNED_BY] for label in (0, 1)])
-        bins = lightgbm.Dataset(rows[both], params=self._parameters)
-        self._data = bins.create_valid(rows, labels, weights, params=self._parameters)
+        self._bin(np.arange(rows.shape[1]))
 
     def tune(self) -> None:
         """Let a quick probe decide how many trees later fits grow, unless `patience` is 0."""
@@ -88,6 +85,8 @@ class TrainingSet:
             if loss > CLEAR_WIN * loss_at_random:
                 self._parameters, enough = at_random, 2 * enough_at_random
         self._trees = min(settings.trees, enough)
+        if 0 < settings.most_columns < len(self._gains) and self._gains.any():
+            self._bin(np.sort((-self._gains).argsort(kind="stable")[: settings.most_columns]))
 
     def fit(
         self, *, chosen: Array | None = None, withheld: Sequence[int] = (), quick: bool = False
@@ -97,11 +96,26 @@ class TrainingSet:
         A `quick` fit takes fewer and longer steps.
         """
         data = self._data if chosen is None else self._data.subset(chosen.tolist())
-        used = np.isin(range(self._width), withheld, invert=True).astype(float).tolist()
+        used = np.isin(self._columns, withheld, invert=True).astype(float).tolist()
         stride = self._stride(2) if quick else 1
         rate = stride * self._settings.learning_rate
         parameters = self._parameters | {"feature_contri": used, "learning_rate": rate}
-        return flattened(lightgbm.train(parameters, data, ceil(self._trees / stride)))
+        trees = flattened(lightgbm.train(parameters, data, ceil(self._trees / stride)))
+        trees.links[:, COLUMN] = self._columns[trees.links[:, COLUMN]]
+        return trees
+
+    def _bin(self, columns: Array) -> None:
+        """A tree draws the same number of columns, however few are kept."""
+        labels, width = self._labels, self._rows.shape[1]
+        rows = self._rows if len(columns) == width else self._rows.take(columns, axis=1)
+        drawn_columns = max(self._settings.column_share * width, 4)
+        self._parameters["feature_fraction"] = min(1, drawn_columns / len(columns))
+        # Bins come from as many illicit rows as licit ones, so that they are fine where it matters.
+        drawn = self._lot.argsort(kind="stable")
+        both = np.concatenate([drawn[labels[drawn] == label][:BINNED_BY] for label in (0, 1)])
+        bins = lightgbm.Dataset(rows[both], params=self._parameters)
+        self._data = bins.create_valid(rows, labels, self._weights, params=self._parameters)
+        self._columns = columns
 
     def _stride(self, most: int) -> float:
         return max(1, min(most, LONGEST_STEP / self._settings.learning_rate))
@@ -121,7 +135,11 @@ class TrainingSet:
             ceil(settings.trees / stride / REACH),
             folds=folds,
             callbacks=[lightgbm.early_stopping(ceil(settings.patience / stride), verbose=False)],
+            return_cvbooster=True,
         )
+        probes = history["cvbooster"]
+        assert isinstance(probes, lightgbm.CVBooster)
+        self._gains += sum(probe.feature_importance("gain", -1) for probe in probes.boosters)
         losses = np.array(history["valid binary_logloss-mean"])
         return losses.min(), ceil(REACH * stride * (losses.argmin() + 1))
 

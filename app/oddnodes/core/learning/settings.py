@@ -17,4 +17,5 @@ class Boosting:
     bins: int = 63
     patience: int = 40  # 0 turns early stopping off
     random_splits: bool = False  # split at random thresholds, which overfits less
+    most_columns: int = 0  # after a probe, keep this many that it found most useful; 0 for all
     threads: int = 0  # 0 for all cores

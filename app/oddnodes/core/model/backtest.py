@@ -13,6 +13,7 @@ from oddnodes.core.model.ensemble import part_of
 from oddnodes.core.model.flags import from_flags
 from oddnodes.core.model.learned import learn
 from oddnodes.core.model.recipe import BaseRecipe, CrossValidation, NoEvaluation, Temporal
+from oddnodes.core.model.scale import Scale
 from oddnodes.core.model.scores import own_accounts
 from oddnodes.core.model.scoring import scorer
 from oddnodes.core.model.summaries import Backtest, PeriodMetrics
@@ -44,22 +45,26 @@ def backtest(graph: Graph, recipe: BaseRecipe, progress: Progress) -> Backtest:
     progress(0, "backtesting")
     split = _split(graph, recipe)
     past, later = split.past, split.later
-    judged = (later.labels != UNLABELLED) & (past.labels != 1) & own_accounts(graph)
+    eligible = (past.labels != 1) & own_accounts(graph)
+    judged = eligible & (later.labels != UNLABELLED)
     if not ((past.labels == 1).any() and (later.labels[judged] == 1).any()):
         raise NoBacktestError("the illicit labels do not fall on both sides of a split in time")
-    # An account that the past calls licit is judged by a fit that held it out.
-    seen = (past.labels[judged] != UNLABELLED).any()
+    # A label that both sides share must be held out. Flags label each side by its own transfers.
+    seen = ((past.labels != UNLABELLED) & ~from_flags(past))[judged].any()
     evaluation = CrossValidation(folds=FOLDS) if seen else NoEvaluation()
     try:
-        model = learn(
+        learned = learn(
             past,
             recipe.model_copy(update={"evaluation": evaluation}),
             lambda done, _: part_of(progress, 0, 0.8)(done, "backtesting"),
-        ).model
+        )
     except InvalidInputError as error:
         raise NoBacktestError("the labels before the split are too few to fit on") from error
-    scores = scorer(model)(later)[judged]
-    outcome = later.labels[judged], scores, scores >= model.scale.threshold
+    scores = scorer(learned.model)(later)
+    # A fit's scores of its own training accounts are too low to fix a threshold by.
+    threshold = Scale.fit(scores, eligible, learned.budget).threshold
+    scores = scores[judged]
+    outcome = later.labels[judged], scores, scores >= threshold
     times = np.full(len(scores), split.time) if split.judged_at is None else split.judged_at[judged]
     names, period = _periods(times, split.unit)
     periods = [

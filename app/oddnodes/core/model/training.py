@@ -32,7 +32,8 @@ ENOUGH_LICIT, MOST_PRESUMED = 100, 1000
 GUIDE_WORTH, ENOUGH_ILLICIT = 20, 200
 
 TOTAL_STEP = 16.0  # Fusion's number of trees times its learning rate
-COLUMNS_PER_TREE = 40
+COLUMNS_PER_TREE, USEFUL_COLUMNS = 40, 120  # a wide table is cut to those that a probe uses
+LEAST_COLUMN_SHARE, MOST_COLUMN_SHARE = 0.06, 0.15
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,14 @@ def training_for(detector: Detector, classifier: str, seed: int, illicit: int) -
             learning_rate=min(0.2, TOTAL_STEP / trees),
             # Few illicit examples support only small trees.
             leaves=int(np.clip(illicit**0.5 / 2.5, 8, 63)),
-            column_share=float(np.clip(COLUMNS_PER_TREE / width, 0.06, 0.15)),
+            column_share=float(
+                np.clip(COLUMNS_PER_TREE / width, LEAST_COLUMN_SHARE, MOST_COLUMN_SHARE)
+            ),
             row_share=1.0,
             smallest_leaf=30,
             l2=10.0,
             patience=max(10, trees // 8),
+            most_columns=USEFUL_COLUMNS if COLUMNS_PER_TREE / width < MOST_COLUMN_SHARE else 0,
         )
     most_nodes = min(MOST_NODES, MOST_CELLS // width)
     label_columns = tuple(detector.label_columns)
@@ -126,12 +130,20 @@ def _prior(illicit: int, licit: int) -> float:
 
 
 def _boosted(inputs: Array, targets: Array, groups: Array, training: Training, fold: int) -> Fit:
-    from oddnodes.core.learning.boosting import TrainingSet  # slow to import
+    from oddnodes.core.learning.boosting import FASTEST_PROBED, TrainingSet  # slow to import
 
-    data = TrainingSet(inputs, targets, training.boosting, training.seed + fold, groups=groups)
-    data.tune()
-    withheld = training.label_columns
+    settings, withheld = training.boosting, training.label_columns
     alone = np.isnan(inputs[:, list(withheld)]).all(axis=1).mean()
+    if withheld and alone == 1 and settings.learning_rate <= FASTEST_PROBED:
+        # One set of trees is enough. The time saved buys shorter steps, which steady a refit.
+        settings = replace(
+            settings,
+            trees=2 * settings.trees,
+            learning_rate=settings.learning_rate / 2,
+            patience=2 * settings.patience,
+        )
+    data = TrainingSet(inputs, targets, settings, training.seed + fold, groups=groups)
+    data.tune()
     if alone == 1:
         return Fit(data.fit(withheld=withheld))
     # The set of trees that will score the fewer nodes is grown in half as many steps.
