@@ -1,5 +1,7 @@
 import re
+import sqlite3
 import stat
+from contextlib import closing
 
 import pytest
 
@@ -60,4 +62,13 @@ def test_the_log_holds_no_node_ids(server):
     model = server.fit(server.upload("source,target\nsecret-1,secret-2\n"), detector="oddball")
     server.score(model["id"], ["secret-1", "secret-3"], explain=True)
     server.post_graph("source,target,amount\nsecret-1,secret-2,secret-4\n")
-    assert "secret" not in server.log and KEY not in server.log
+    with closing(sqlite3.connect(server.folder / "data/oddnodes.db", isolation_level=None)) as db:
+        db.execute(
+            "CREATE TRIGGER fault BEFORE UPDATE ON resources WHEN NEW.status = 'ready'"
+            " BEGIN SELECT RAISE(ABORT, 'secret-5'); END"
+        )
+        failed = server.post_graph("source,target\nsecret-6,secret-7\n")
+        db.execute("DROP TRIGGER fault")
+    assert "Unexpected IntegrityError" in detail_of(failed, 500)
+    assert "Unexpected IntegrityError" in server.log
+    assert "secret" not in server.log + failed.text and KEY not in server.log

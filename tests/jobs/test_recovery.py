@@ -68,12 +68,31 @@ def test_a_killed_job_process_is_replaced(victim, undisturbed):
     assert victim.finished(experiment)["results"] == undisturbed
 
 
-def test_cancel_stops_the_work_and_frees_the_worker(victim):
+def test_an_upload_passes_a_long_experiment_and_cancel_frees_the_worker(victim):
     experiment = start_experiment(victim, trials=10_000)
-    assert victim.http.post(f"/v1/jobs/{experiment['id']}/cancel").json()["status"] == "cancelled"
     graph = victim.upload("a,b\n")
+    assert victim.get(f"/v1/jobs/{experiment['id']}")["progress"] < 1 / 16  # no batch has ended
+    assert victim.http.post(f"/v1/jobs/{experiment['id']}/cancel").json()["status"] == "cancelled"
+    victim.create("experiments", scenario="links", trials=1)
     assert victim.get(f"/v1/experiments/{experiment['id']}")["status"] == "cancelled"
     assert "already ready" in detail_of(victim.http.post(f"/v1/jobs/{graph['id']}/cancel"), 409)
+
+
+@pytest.mark.parametrize(("attempts", "status"), [(2, "ready"), (3, "failed")])
+def test_a_task_that_the_queue_let_fall_is_run_unless_it_kept_killing_its_worker(
+    victim, attempts, status
+):
+    graph_id = victim.upload("a,b\nb,c\n")["id"]
+    query(
+        victim,
+        "CREATE TRIGGER fall AFTER INSERT ON workflow_status WHEN NEW.workflow_uuid NOT LIKE '%+'"
+        " BEGIN UPDATE workflow_status SET status = 'ERROR' WHERE workflow_uuid = NEW.workflow_uuid;"
+        f" INSERT INTO attempts VALUES (substr(NEW.workflow_uuid, 1, 22), 0, {attempts}, 0); END",
+    )
+    model = victim.post("models", wait=0, graph_id=graph_id, detector="oddball").json()
+    query(victim, "DROP TRIGGER fall")
+    model = victim.finished(model)
+    assert model["status"] == status and (status == "ready" or "died 3 times" in model["error"])
 
 
 def test_scores_audit_and_accepted_uploads_survive_a_kill(victim, payment_files):
@@ -123,12 +142,13 @@ def test_no_room_on_disk_is_a_clear_error_and_leaves_no_file(victim, rows):
     for process in processes:
         process.rlimit(resource.RLIMIT_FSIZE, (12 * 2**20, unlimited))
     edges = "".join(f"{row},{row + 1}\n" for row in range(rows))
-    response = victim.post_graph(edges)
+    retry = {"Idempotency-Key": str(rows)}
+    response = victim.post_graph(edges, headers=retry)
     for process in processes:
         process.rlimit(resource.RLIMIT_FSIZE, (unlimited, unlimited))
     assert "disk is full" in detail_of(response, 507)
     eventually(lambda: victim.stored_files() <= files)
-    assert victim.upload(edges)["edges"] == rows
+    assert victim.upload(edges, headers=retry)["edges"] == rows
 
 
 def test_a_live_worker_can_be_neither_doubled_nor_recovered(victim):
