@@ -1,9 +1,9 @@
 # One machine:        docker compose up
-# Postgres, scaled:   POSTGRES_PASSWORD=... docker compose --profile cluster up api worker-1 worker-2
+# Postgres, scaled:   POSTGRES_PASSWORD=... docker compose --profile cluster up api api-2 worker-1 worker-2
 
+# Each service has its own tag, so that their builds do not race for one. They share their layers.
 x-service: &service
   build: .
-  image: oddnodes
   pull_policy: build
   init: true
   restart: unless-stopped
@@ -20,6 +20,11 @@ x-cluster: &cluster
   depends_on:
     postgres: { condition: service_healthy }
 
+x-api: &api
+  <<: *cluster
+  command: [serve, --host, 0.0.0.0, --no-worker]
+  environment: *cluster-environment
+
 x-worker: &worker
   <<: *cluster
   command: [worker]
@@ -31,15 +36,17 @@ services:
     command: [serve, --host, 0.0.0.0, --demo]
     environment:
       ODDNODES_API_KEY: ${ODDNODES_API_KEY:-}
+      ODDNODES_SHELL_PREFIX: docker compose exec -T oddnodes
     ports: ["127.0.0.1:8000:8000"]
     volumes: ["data:/data", "models:/models", "cache:/cache"]
 
   api:
-    <<: *cluster
-    command: [serve, --host, 0.0.0.0, --no-worker]
-    environment: *cluster-environment
-    deploy: { replicas: 2 }
-    ports: ["127.0.0.1:8001-8002:8000"]
+    <<: *api
+    ports: ["127.0.0.1:8001:8000"]
+
+  api-2:
+    <<: *api
+    ports: ["127.0.0.1:8002:8000"]
 
   # A worker's id must outlive its container, so that a new one resumes its jobs.
   worker-1:

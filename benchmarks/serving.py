@@ -6,6 +6,7 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,18 @@ _NAIVE_BAYES = """
 import joblib, numpy, sklearn.naive_bayes
 rows = numpy.random.default_rng(0).normal(size=(1000, 19))
 joblib.dump(sklearn.naive_bayes.GaussianNB().fit(rows, rows[:, 0] > 1), "model.joblib")
+"""
+
+_EMPTY_ROUTE = """
+import socket, sys, fastapi, uvicorn
+app = fastapi.FastAPI()
+
+@app.post("/")
+async def empty():
+    return {}
+
+config = uvicorn.Config(app, access_log=False, log_level="warning")
+uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])
 """
 
 
@@ -85,8 +98,22 @@ def throughput(server: Server, model: str, account: str) -> None:
     )
     assert server.get("/v1/audit", limit=0)["total"] - before >= answered
     row("One-node calls a second, with key check and audit", f"{ours:,.0f}")
+    empty = empty_route(server.folder)
+    row("An empty FastAPI route, and our share of its rate", f"{empty:,.0f}, {ours / empty:.0%}")
     theirs = max(mlserver(server.folder / f"mlserver-{count}", count) for count in (0, 1))
     row("MLServer with naive Bayes, the better of 0 and 1 workers", f"{theirs:,.0f}")
+
+
+def empty_route(folder: Path) -> float:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        command = [sys.executable, "-c", _EMPTY_ROUTE, str(listener.fileno())]
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        with subprocess.Popen(command, pass_fds=[listener.fileno()]) as process:
+            try:
+                httpx.post(url, trust_env=False, timeout=60)
+                return wrk(folder, url, {})[0]
+            finally:
+                process.kill()
 
 
 def wrk(folder: Path, url: str, body: dict) -> tuple[float, int]:

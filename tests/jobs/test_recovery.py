@@ -86,7 +86,8 @@ def test_a_task_that_the_queue_let_fall_is_run_unless_it_kept_killing_its_worker
     query(
         victim,
         "CREATE TRIGGER fall AFTER INSERT ON workflow_status WHEN NEW.workflow_uuid NOT LIKE '%+'"
-        " BEGIN UPDATE workflow_status SET status = 'ERROR' WHERE workflow_uuid = NEW.workflow_uuid;"
+        " BEGIN UPDATE workflow_status SET status = 'ERROR'"
+        " WHERE workflow_uuid = NEW.workflow_uuid;"
         f" INSERT INTO attempts VALUES (substr(NEW.workflow_uuid, 1, 22), 0, {attempts}, 0); END",
     )
     model = victim.post("models", wait=0, graph_id=graph_id, detector="oddball").json()

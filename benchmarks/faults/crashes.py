@@ -1,34 +1,33 @@
-"""Random kills, many clients at once, and a gzip bomb."""
+"""Many clients at once under a backup, random kills, and a full disk."""
 
-import gzip
 import random
+import subprocess
+import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
 import psutil
 
-from benchmarks.measuring import header, measured, resident_bytes, row
+from benchmarks.measuring import resident_bytes, row
 from benchmarks.transfers import write_transfers
-from tests.servers import Server, eventually
+from tests.servers import Server, eventually, run_command
 
-KILLS, CLIENTS, SOAK_SECONDS = 30, 16, 120
-
-
-def run(folder: Path) -> None:
-    header("Fault", "Outcome")
-    with Server(folder / "kills") as server:
-        kills(server, write_transfers(folder, 200_000))
-    with Server(folder / "soak") as server:
-        soak(server, write_transfers(folder, 30_000))
-    with Server(folder / "bomb", max_unpacked_bytes=2**31, max_job_memory_bytes=10**9) as server:
-        bomb(server)
+KILLS, CLIENTS, SOAK_SECONDS = 18, 16, 20
 
 
-def kills(server: Server, files: dict[str, Path]) -> None:
+@contextmanager
+def serving(folder: Path) -> Iterator[Server]:
+    with Server(folder) as server:
+        yield server
+
+
+def kills(server: Server) -> None:
+    files = write_transfers(server.folder, 50_000)
     graph_id = server.upload(**files)["id"]
     requests = [
         lambda: server.post_graph(**files, wait=0),
@@ -68,12 +67,17 @@ def kills(server: Server, files: dict[str, Path]) -> None:
             outcomes["ready and equal" if same else "LOST OR CHANGED"] += 1
     for job in server.get("/v1/jobs", limit=1000)["items"]:
         server.finished(job)
-    eventually(lambda: all(path.suffix == ".joblib" for path in server.stored_files()), 30)
+    eventually(
+        lambda: all(path.suffix in (".joblib", ".parquet") for path in server.stored_files()), 30
+    )
     counts = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
     row(f"{KILLS} kill -9s of the server or its jobs", f"{counts}; no stray file")
 
 
-def soak(server: Server, files: dict[str, Path]) -> None:
+def soak(server: Server) -> None:
+    files = write_transfers(server.folder, 30_000)
+    server.fit(server.upload(**files), detector="oddball")
+    kept = server.stored_files()
     statuses, deadline = Counter(), time.monotonic() + SOAK_SECONDS
     server.http.event_hooks["response"] = [lambda response: statuses.update([response.status_code])]
 
@@ -91,28 +95,36 @@ def soak(server: Server, files: dict[str, Path]) -> None:
             rounds += 1
         return rounds
 
-    memory = []
+    memory, copy = [], server.folder / "backup"
     with ThreadPoolExecutor(CLIENTS) as clients:
         rounds = clients.map(client, range(CLIENTS))
-        for _ in range(4):
+        for quarter in range(4):
+            if quarter == 2:
+                run_command(server.folder, "backup", copy).check_returncode()
             time.sleep(SOAK_SECONDS / 4)
             memory.append(f"{resident_bytes(server.process.pid) / 1e6:.0f}")
         total = sum(rounds)
+    server.http.event_hooks["response"] = []
     failed = sum(count for status, count in statuses.items() if status >= 500)
     row(
         f"{CLIENTS} clients upload, fit, score and delete for {SOAK_SECONDS} s",
-        f"{total} rounds, {statuses.total()} requests, {failed} 5xx, {len(server.stored_files())}"
+        f"{total} rounds, {statuses.total()} requests, {failed} 5xx,"
+        f" {len(server.stored_files() - kept)}"
         f" files left; memory after each quarter {', '.join(memory)} MB",
     )
+    with Server(copy) as restored:
+        jobs = [restored.finished(job) for job in restored.get("/v1/jobs", limit=1000)["items"]]
+        usable = sum(restored.http.get(job["report"]).is_success for job in jobs if job["report"])
+    row("A backup taken meanwhile, and restored", f"{usable} of {len(jobs)} resources usable")
 
 
-def bomb(server: Server) -> None:
-    server.upload("a,b\n")
-    packed = gzip.compress(b"a,b\n" * 2**24) * 160  # 10 GiB
-    with measured(server.process.pid) as cost:
-        refusal = server.post_graph(packed)
-    assert "ODDNODES_MAX_UNPACKED_BYTES" in refusal.json()["detail"], refusal.text
-    row(
-        f"A {len(packed) / 1e6:.0f} MB gzip of 10 GiB, limit 2 GiB",
-        f"{refusal.status_code}: {cost}",
-    )
+def full_disk(server: Server) -> None:
+    """On a file system of 64 MB that only this scenario's processes see. Linux only."""
+    disk = server.folder / "full" / "disk"
+    disk.mkdir(parents=True)
+    mounted = ["sh", "-c", 'mount -t tmpfs -o size=64m none "$0" && exec "$@"', disk]
+    scenario = [sys.executable, "-m", "benchmarks.faults.small_disk", disk.parent, disk]
+    subprocess.run(["unshare", "--mount", "--map-root-user", *mounted, *scenario], check=True)
+
+
+SCENARIOS = (soak, kills, full_disk)
