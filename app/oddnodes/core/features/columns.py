@@ -66,7 +66,7 @@ def record_type(columns: Iterable[Column]) -> np.dtype:
 
 
 def blank_records(kind: np.dtype, count: int) -> Array:
-    return np.full(count * len(kind), np.nan).view(kind)
+    return np.full(count * len(kind.names or ()), np.nan).view(kind)
 
 
 def fields(records: Array, side: Side = "all") -> dict[str, Array]:

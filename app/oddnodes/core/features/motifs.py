@@ -9,7 +9,7 @@ from oddnodes.core.features.trips import PairRows, follows, note_cycle
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.types import Array, Nodes, Offsets
 
-MOST_CYCLES = 64
+MOST_CYCLES = 64  # examined for one node
 SLOTS = 8192  # a power of two above all the accounts that one node's walks can meet
 
 

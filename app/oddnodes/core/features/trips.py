@@ -16,7 +16,7 @@ class PairRows(NamedTuple):
     start: Offsets
     time: Floats
     amount: Floats
-    count: Floats
+    transfers: Floats
     pair_weight: Floats
     pair_count: Floats
 
@@ -78,13 +78,13 @@ def _trip(cycle: Offsets, first: int, row: int, alike: float, rows: PairRows) ->
     timed = len(rows.time) > 0
     rising = rows.time if timed else rows.amount
     began = now = rising[row]
-    smallest = largest = _size(row, rows.amount, rows.count)
+    smallest = largest = _size(row, rows.amount, rows.transfers)
     for step in range(1, len(cycle)):
         pair = cycle[(first + step) % len(cycle)]
         row = _first_from(now, pair, rows.start, rising)
         stop = min(rows.start[pair + 1], row + LOOKAHEAD)
         while row < stop:
-            size = _size(row, rows.amount, rows.count)
+            size = _size(row, rows.amount, rows.transfers)
             if min(smallest, size) >= alike * max(largest, size):
                 smallest, largest = min(smallest, size), max(largest, size)
                 break
