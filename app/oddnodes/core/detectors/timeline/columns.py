@@ -150,11 +150,13 @@ _ROW = _joined(
     _one("cycle_ratio", "cycle", "this amount over the least on that cycle"),
     _one("converging_paths", "scatter_gather", "paths from one account that meet in the target"),
     _one("shared_payers", "scatter_gather", "accounts whose money recently reached both ends"),
-    _one("first_score", "earlier_scores", "this transfer's score before earlier scores count"),
     _one("relayed_score", "earlier_scores", "the score of the receipt that this one repeats"),
     _both("end", _END),
 )
 
 ROW = _ROW.dtype
-COLUMNS = tuple(_ROW.columns)
+COLUMNS = (
+    *_ROW.columns,
+    Column("first_score", "earlier_scores", "this transfer's score before earlier scores count"),
+)
 PLACE = {column.name: place for place, column in enumerate(COLUMNS)}

@@ -23,7 +23,6 @@ def recall_scores(
         row, payer, payee = rows[at], scores[sources[at] + 1], scores[targets[at] + 1]
         _recall(row.source, payer, trace[at].now)
         _recall(row.target, payee, trace[at].now)
-        row.first_score = log_odds[at]
         if trace[at].relayed >= 0:
             row.relayed_score = payer.receipts[trace[at].relayed]
 

@@ -15,7 +15,7 @@ from oddnodes.core.types import Array, Nodes
 # A suspect is a transfer of an illicit account: only some of those are the laundering.
 UNKNOWN, CLEAN, FLAGGED, SUSPECT, PLANTED, LEFT_OUT = range(6)
 SUSPECT_FOR_DAYS = 180  # before a report
-FOLDS, BLOCKS = 3, 12
+FOLDS = 3
 FEWEST_TRANSFERS, MOST_COPIES = 20_000, 200
 PLANTED_SHARE, FEWEST_PLANTED, MOST_PLANTED = 0.01, 1000, 8000
 
@@ -30,7 +30,7 @@ class Examples:
 
     @classmethod
     def of(cls, feed: Feed) -> "Examples":
-        """Folds are stretches of time, but a labelled account's transfers stay together."""
+        """A transfer's fold is that of its quieter end, or of the account that is suspected."""
         transfers, accounts, flag = feed.transfers, feed.accounts, feed.flag
         # The entry at the end of each of these is for NO_NODE.
         label = np.append(accounts.label, np.int8(UNLABELLED))
@@ -40,7 +40,7 @@ class Examples:
 
         role = np.where(flag == 0, CLEAN, UNKNOWN).astype(np.int8)
         role[(label[transfers.source] == 0) & (label[transfers.target] == 0)] = CLEAN
-        fold = (np.arange(len(feed)) * BLOCKS // len(feed) % FOLDS).astype(np.int8)
+        fold = (_quieter_end(feed) % FOLDS).astype(np.int8)
         suspect = np.full(len(feed), NO_NODE, np.int32)
         account_fold = np.cumsum(unexplained) % FOLDS
         window = SUSPECT_FOR_DAYS * DAY_SECONDS / feed.encoding.unit_seconds
@@ -101,6 +101,13 @@ class Examples:
     def _in_copy(self, accounts: Nodes, copy: Array) -> Nodes:
         moved = accounts + copy * len(self.feed.accounts)
         return np.where(accounts == NO_NODE, NO_NODE, moved).astype(np.int32)
+
+
+def _quieter_end(feed: Feed) -> Nodes:
+    """Every fold must have seen each hub and each stretch of time, or it would find them odd."""
+    source, target, size = feed.transfers.source, feed.transfers.target, len(feed.accounts) + 1
+    busy = np.bincount(source + 1, minlength=size) + np.bincount(target + 1, minlength=size)
+    return np.where(busy[source + 1] <= busy[target + 1], source, target)
 
 
 def supervision(feed: Feed) -> Supervision:

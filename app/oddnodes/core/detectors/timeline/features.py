@@ -6,7 +6,7 @@ import numpy as np
 
 from oddnodes.core.compiled import kernel, prefetch
 from oddnodes.core.detectors.timeline import flows, news, trails
-from oddnodes.core.detectors.timeline.columns import ROW, SPANS
+from oddnodes.core.detectors.timeline.columns import SPANS
 from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, Encoding
 from oddnodes.core.detectors.timeline.feed import Batch
 from oddnodes.core.detectors.timeline.flows import MONTH, NEVER, SEASON, TINY, WEEK
@@ -44,9 +44,12 @@ CACHE_LINE, ACCOUNT_BYTES = 64, ACCOUNT.itemsize
 TRACE = np.dtype([("now", "f4"), ("relayed", "i2"), ("kept", "i2")])
 
 
-def describe(encoding: Encoding, state: State, batch: Batch) -> tuple[Array, Array]:
-    """Each transfer's ROW, as yet without earlier scores, and its TRACE. Advances the state."""
-    rows, trace = np.zeros(len(batch), ROW), np.empty(len(batch), TRACE)
+def describe(encoding: Encoding, state: State, batch: Batch, rows: Array) -> Array:
+    """Fill each transfer's zeroed ROW, but for earlier scores, and advance the state.
+
+    Returns each transfer's TRACE.
+    """
+    trace = np.empty(len(batch), TRACE)
     state.make_room(max(batch.source.max(initial=0), batch.target.max(initial=0)))
     done = 0
     while done < len(batch):
@@ -71,7 +74,7 @@ def describe(encoding: Encoding, state: State, batch: Batch) -> tuple[Array, Arr
             trace,
         )
         state.pending = state.pending[heard:]
-    return rows, trace
+    return trace
 
 
 @kernel

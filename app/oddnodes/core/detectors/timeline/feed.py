@@ -11,7 +11,7 @@ from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.graph.transfers import NO_NODE, NO_VALUE
 from oddnodes.core.types import Array, Floats, Nodes
 
-CHUNK = 16_384  # transfers whose columns exist at one time
+CHUNK = 8192  # transfers whose columns exist at one time
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,10 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.source)
+
+    @property
+    def ends(self) -> tuple[Nodes, Nodes]:
+        return self.source, self.target
 
     def __getitem__(self, rows: slice | Array) -> "Batch":
         columns = self.source, self.target, self.amount, self.time, self.attributes

@@ -106,13 +106,14 @@ def describe_side(out: Record, side: Record, amount: float, log_amount: float, n
 def structuring(side: Record, amount: float) -> float:
     """How many of the last month's amounts were just under a limit, this one included.
 
-    Less the number that earlier months would lead one to expect, and times their share of the
-    money, so that a busy till whose takings sometimes fall there does not count.
+    Less the number that earlier months would lead one to expect. It shrinks where they are under
+    two thirds of the money or a quarter of the transfers, as at a busy till.
     """
     month, season = side.sums[NEAR_LIMIT, MONTH], side.sums[NEAR_LIMIT, SEASON]
     expected = (season - month) * SPANS[MONTH] / (SPANS[SEASON] - SPANS[MONTH])
-    share = (month + 1) * amount / (side.sums[VOLUME, MONTH] + amount)
-    return max(month + 1 - expected, 0.0) * min(1.5 * share, 1.0)
+    of_money = (month + 1) * amount / (side.sums[VOLUME, MONTH] + amount)
+    of_transfers = (month + 1) / (side.sums[COUNT, MONTH] + 1)
+    return max(month + 1 - expected, 0.0) * min(1.5 * of_money, 4 * of_transfers, 1.0)
 
 
 @kernel

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from oddnodes.core.detectors.timeline.columns import COLUMNS, PLACE, Column
+from oddnodes.core.detectors.timeline.columns import COLUMNS, PLACE, ROW, Column
 from oddnodes.core.detectors.timeline.earlier_scores import recall_scores
 from oddnodes.core.detectors.timeline.encoding import Encoding
 from oddnodes.core.detectors.timeline.features import describe
@@ -21,7 +21,7 @@ from oddnodes.errors import ConflictError
 # which come after the transfers that they are about.
 KNOWN_ILLICIT = 1.0
 ILLICIT_COLUMNS = [PLACE["source_illicit"], PLACE["target_illicit"]]
-STRUCTURING = PLACE["structuring"]
+STRUCTURING, FIRST_SCORE = PLACE["structuring"], PLACE["first_score"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,14 +117,16 @@ def tabulate(
     folds: Array | None = None,
 ) -> Array:
     """Advance the state, and give `encoding.columns`. Earlier scores are 0 without `first`."""
-    rows, trace = describe(encoding, state, batch)
-    own = table = rows.view(np.float32).reshape(len(batch), len(COLUMNS))
-    if len(encoding.columns) > len(COLUMNS):
-        features = [state.features[end + 1] for end in (batch.source, batch.target)]
-        table = np.concatenate([own, batch.attributes, *features], axis=1)
+    # The records overlay the table. With spare rows, NumPy never calls them contiguous, which
+    # would make numba compile the kernels a second time.
+    table = np.zeros((len(batch) + 2, len(encoding.columns)), np.float32)
+    rows = np.ndarray(len(table), ROW, table, strides=table.strides[:1])
+    table, trace = table[:-2], describe(encoding, state, batch, rows)
+    place = len(COLUMNS)
+    for part in (batch.attributes, *(state.features[end + 1] for end in batch.ends)):
+        table[:, place : place + part.shape[1]] = part
+        place += part.shape[1]
     if first:
-        log_odds = first.predict(table, folds)
+        table[:, FIRST_SCORE] = log_odds = first.predict(table, folds)
         recall_scores(batch.source, batch.target, log_odds, trace, state.scores, rows)
-        if table is not own:
-            table[:, : len(COLUMNS)] = own
     return table

@@ -7,6 +7,7 @@ import numpy as np
 from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, unit_seconds
 from oddnodes.core.detectors.timeline.feed import Feed, GraphFeed
 from oddnodes.core.detectors.timeline.model import (
+    FIRST_SCORE,
     ILLICIT_COLUMNS,
     KNOWN_ILLICIT,
     STRUCTURING,
@@ -130,16 +131,15 @@ def explain(model: TimelineModel, table: Array, folds: Array | None = None) -> E
     """Of rows that a step gave. The first stage's score is passed on to the columns behind it."""
     first, second = model.stages
     contributions, baseline = np.zeros(table.shape), np.zeros(len(table))
-    first_score = [column.name for column in model.columns].index("first_score")
     for fold in [None] if folds is None else np.unique(folds):
         rows = slice(None) if fold is None else folds == fold
         early, late = (s.trees if fold is None else s.held_out[fold] for s in (first, second))
         parts, behind = late.contributions(table[rows]), early.contributions(table[rows])
         # Columns that push the same way share it, in proportion.
-        behind = np.maximum(behind * np.sign(parts[:, [first_score]]), 0)
-        behind[~behind.any(axis=1), first_score] = 1
-        passed = parts[:, [first_score]] * behind / behind.sum(axis=1, keepdims=True)
-        parts[:, first_score] = 0
+        behind = np.maximum(behind * np.sign(parts[:, [FIRST_SCORE]]), 0)
+        behind[~behind.any(axis=1), FIRST_SCORE] = 1
+        passed = parts[:, [FIRST_SCORE]] * behind / behind.sum(axis=1, keepdims=True)
+        parts[:, FIRST_SCORE] = 0
         contributions[rows], baseline[rows] = parts + passed, late.baseline
     contributions[:, ILLICIT_COLUMNS] += KNOWN_ILLICIT * table[:, ILLICIT_COLUMNS]
     shortfall = model.floor.at(table[:, STRUCTURING]) - baseline - contributions.sum(axis=1)

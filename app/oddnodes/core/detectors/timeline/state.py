@@ -11,6 +11,7 @@ import numpy as np
 
 from oddnodes.core.detectors.timeline.columns import FLAG_SPANS, SCORE_SPANS, SPANS
 from oddnodes.core.types import Array
+from oddnodes.errors import ConflictError
 
 Record = Any  # one element of a structured array, as a kernel sees it
 
@@ -76,6 +77,14 @@ SEGMENT = _record(sent=MOMENTS, received=MOMENTS, sent_volume=MOMENTS, received_
 TOTALS = _record(origin="f8", clock="f8", transfers="i8", accounts="i8", pairs="i8")
 # A transfer's flag, or the label of the account in `source`. Times are in the graph's unit.
 NEWS = _record(known_at="f8", time="f8", source="i4", target="i4", illicit="?", is_label="?")
+_RECORDS = {
+    "accounts": ACCOUNT,
+    "scores": SCORES,
+    "pairs": PAIR,
+    "segments": SEGMENT,
+    "totals": TOTALS,
+    "pending": NEWS,
+}
 
 
 @dataclass(eq=False)
@@ -93,6 +102,14 @@ class State:
     segments: Array
     totals: Array  # one record
     pending: Array  # news that is not yet known, soonest first
+
+    def __post_init__(self) -> None:
+        for name, record in _RECORDS.items():
+            array = getattr(self, name)
+            if array.dtype != record:
+                raise ConflictError("This state was stored by another version. Replay its feed.")
+            # numba is slow to recognise a type that is equal to its own but not the same object.
+            setattr(self, name, array.view(record))
 
     @classmethod
     def empty(cls, features: int, segments: int) -> "State":

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oddnodes.core.detectors.timeline.columns import PLACE, Column
+from oddnodes.core.detectors.timeline.columns import Column
 from oddnodes.core.detectors.timeline.examples import (
     CLEAN,
     FLAGGED,
@@ -17,7 +17,7 @@ from oddnodes.core.detectors.timeline.examples import (
     Examples,
     supervision,
 )
-from oddnodes.core.detectors.timeline.model import Stage, TimelineModel, tabulate
+from oddnodes.core.detectors.timeline.model import FIRST_SCORE, Stage, TimelineModel, tabulate
 from oddnodes.core.detectors.timeline.options import TimelineOptions
 from oddnodes.core.learning.boosting import TrainingSet
 from oddnodes.core.learning.classifiers import probability
@@ -34,7 +34,6 @@ SUSPECTS_PER_ACCOUNT = 10
 SUSPECT_FROM = 0.02  # a suspect counts half where this share of ordinary transfers score higher
 HIDDEN_SHARE = 0.005  # the share of unlabelled transfers that may be unreported laundering
 BOOSTING = Boosting(learning_rate=0.08, leaves=24, column_share=0.2, l2=5.0, patience=0)
-FIRST_SCORE = PLACE["first_score"]
 
 
 @dataclass(frozen=True, eq=False)
