@@ -15,6 +15,7 @@ from oddnodes.core.types import Array, Nodes
 # A suspect is a transfer of an illicit account: only some of those are the laundering.
 UNKNOWN, CLEAN, FLAGGED, SUSPECT, PLANTED, LEFT_OUT = range(6)
 SUSPECT_FOR_DAYS = 180  # before a report
+FLAGS_TO_HALVE = 100
 FOLDS = 3
 FEWEST_TRANSFERS, MOST_COPIES = 20_000, 200
 PLANTED_SHARE, FEWEST_PLANTED, MOST_PLANTED = 0.01, 1000, 8000
@@ -58,7 +59,8 @@ class Examples:
         side, so that the schemes do not swamp it."""
         copies = min(-(-FEWEST_TRANSFERS // len(self.feed)), MOST_COPIES)
         size = copies * len(self.feed)
-        count = int(np.clip(PLANTED_SHARE * size, FEWEST_PLANTED, MOST_PLANTED))
+        count = np.clip(PLANTED_SHARE * size, FEWEST_PLANTED, MOST_PLANTED)
+        count = int(max(count * planted_need(np.sum(self.role == FLAGGED)), FEWEST_PLANTED / 4))
         planted = plant(self.feed, count, random)
         real = self._repeated(copies)
         copy = planted.scheme % copies
@@ -101,6 +103,11 @@ class Examples:
     def _in_copy(self, accounts: Nodes, copy: Array) -> Nodes:
         moved = accounts + copy * len(self.feed.accounts)
         return np.where(accounts == NO_NODE, NO_NODE, moved).astype(np.int32)
+
+
+def planted_need(flagged: float) -> float:
+    """From 1 down to 0: the more real examples there are, the less made-up ones should count."""
+    return FLAGS_TO_HALVE / (FLAGS_TO_HALVE + flagged)
 
 
 def _quieter_end(feed: Feed) -> Nodes:

@@ -37,6 +37,7 @@ SEGMENT_WINDOW = np.float32(10_000)
 FAMILIAR_FROM = 3  # transfers, after which paths no longer follow a pair
 HUB_FROM = 30  # first-time payers in a week; paths do not lead through such an account
 RELAYED_FROM, RELAYED_UP_TO = 0.8, 1.02
+CHAIN_KEEPS = 0.8  # of its surprise so far, at each relay
 AHEAD = 4  # transfers whose records are fetched in advance
 CACHE_LINE, ACCOUNT_BYTES = 64, ACCOUNT.itemsize
 
@@ -158,7 +159,6 @@ def _describe(
         flows.describe_side(row.target.sent, payee.sent, amount, log_amount, now)
         flows.describe_side(row.target.received, payee.received, amount, log_amount, now)
         match = flows.describe_side(row.source.received, payer.received, amount, log_amount, now)
-        _describe_relay(row, payer, match, amount)
         if near_limit:
             row.source.near_limit = payer.sent.sums[NEAR_LIMIT, MONTH] + 1
             row.target.near_limit = payee.received.sums[NEAR_LIMIT, MONTH] + 1
@@ -171,10 +171,11 @@ def _describe(
         _against_peers(
             row.target, payee.received, peers.received, peers.received_volume, amount, log_amount
         )
+        _describe_relay(row, payer, match, amount)
 
         if pair.count < FAMILIAR_FROM and source != target and not row.one_ended:
             is_hub = payer.received.sums[NEW_COUNT, WEEK] >= HUB_FROM
-            trails.follow(row, payer.trail, payee.trail, source, target, amount, now, not is_hub)
+            trails.follow(row, payer.trail, payee.trail, source, target, log_amount, now, not is_hub)
             if pair.count == 0:
                 payee.path_length = max(payee.path_length, 1 + (0 if is_hub else payer.path_length))
         chain = row.chain_surprise
@@ -236,12 +237,14 @@ def _describe_relay(row: Record, payer: Record, match: int, amount: float) -> No
         row.new_passed_on[span] = min(amount / came[NEW_VOLUME, span], 100)
     receipt = row.source.received
     if RELAYED_FROM <= receipt.match_ratio <= RELAYED_UP_TO:
-        # About how many receipts would match as closely and as lately by chance.
+        # About how many receipts would match as closely and as lately by chance. Few are large.
         chance = (abs(1 - receipt.match_ratio) + 0.02) * (receipt.match_age + 0.5)
         chance *= (came[COUNT, MONTH] + 3) / SPANS[MONTH]
-        if chance < 1:
-            row.relay_surprise = -math.log(chance)
-            row.chain_surprise = row.relay_surprise + 0.8 * payer.received.recent_chain[match]
+        chance /= 1 + max(row.source.segment_amount, 0) ** 3
+        row.relay_surprise = -math.log(min(chance, 1))
+        if row.pair_count < FAMILIAR_FROM and not row.internal:
+            row.relayed_surprise = payer.received.recent_chain[match]
+            row.chain_surprise = row.relay_surprise + CHAIN_KEEPS * row.relayed_surprise
 
 
 @kernel

@@ -20,11 +20,15 @@ from oddnodes.core.detectors.timeline.state import (
 
 DAY, WEEK, MONTH, SEASON = range(len(SPANS))
 RATES = 1 / np.array(SPANS, np.float32)
-NEVER = 10_000.0  # the days since something that has not happened
-TINY = 1e-9
+NEVER = np.float32(10_000)  # the days since something that has not happened
+TINY = np.float32(1e-9)
+ZERO = np.float32(0)
 HABIT = np.float32(64)  # transfers that an account's habit rests on
 LEAST_VARIANCE = 0.05
-MATCHED_WITHIN_DAYS = 30
+MATCHED_WITHIN_DAYS = np.float32(30)
+# The gap between two amounts is their difference over their sum.
+LEAST_GAP, SIMILAR_GAP = np.float32(0.01), np.float32(0.05)
+NO_MATCH = 2**31
 # A recent amount outlasts one that is e times smaller by this many days.
 OUTLASTS_DAYS = 3
 NEW_PRIORITY = 2
@@ -41,8 +45,8 @@ def fade(account: Record, now: float) -> None:
             # Without the cut, old sums would become subnormal numbers, which are slow.
             sent = account.sent.sums[kind, span] * kept
             received = account.received.sums[kind, span] * kept
-            account.sent.sums[kind, span] = sent if sent > TINY else 0
-            account.received.sums[kind, span] = received if received > TINY else 0
+            account.sent.sums[kind, span] = sent if sent > TINY else ZERO
+            account.received.sums[kind, span] = received if received > TINY else ZERO
         if span == WEEK:
             account.path_length *= kept
         elif span == SEASON:
@@ -87,15 +91,16 @@ def describe_side(out: Record, side: Record, amount: float, log_amount: float, n
     out.amount_to_largest = amount / (side.largest + TINY)
     out.idle = now - side.last if transfers else NEVER
 
-    best, least, similar = -1, np.inf, 0
+    # Positive floats order as their bits do, so one minimum finds the cost and its place together.
+    least, similar = NO_MATCH, 0
     for place in range(RECENT):
         other, age = side.recent_amount[place], now - side.recent_time[place]
-        gap = abs(other - amount) / max(other, amount)
+        gap = abs(other - amount) / (other + amount)
         is_recent = (other > 0) & (age <= MATCHED_WITHIN_DAYS)
-        similar += is_recent & (gap <= 0.1)
-        cost = (gap + 0.02) ** 2 * (age + 1) if is_recent else np.inf
-        best = place if cost < least else best
-        least = min(least, cost)
+        similar += is_recent & (gap <= SIMILAR_GAP)
+        cost = np.float32((gap + LEAST_GAP) * (gap + LEAST_GAP) * (age + np.float32(1)))
+        least = min(least, cost.view(np.int32) & -RECENT | place if is_recent else NO_MATCH)
+    best = least % RECENT if least < NO_MATCH else -1
     out.similar = similar
     out.match_ratio = amount / side.recent_amount[best] if best >= 0 else np.nan
     out.match_age = now - side.recent_time[best] if best >= 0 else NEVER
@@ -113,7 +118,7 @@ def structuring(side: Record, amount: float) -> float:
     expected = (season - month) * SPANS[MONTH] / (SPANS[SEASON] - SPANS[MONTH])
     of_money = (month + 1) * amount / (side.sums[VOLUME, MONTH] + amount)
     of_transfers = (month + 1) / (side.sums[COUNT, MONTH] + 1)
-    return max(month + 1 - expected, 0.0) * min(1.5 * of_money, 4 * of_transfers, 1.0)
+    return max(month + 1 - expected, 0.0) * min(1.5 * of_money, 4 * of_transfers, 1.0) ** 2
 
 
 @kernel

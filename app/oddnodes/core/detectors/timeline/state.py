@@ -15,7 +15,7 @@ from oddnodes.errors import ConflictError
 
 Record = Any  # one element of a structured array, as a kernel sees it
 
-RECENT = 8  # amounts kept for each side of an account
+RECENT = 8  # amounts kept for each side of an account; a power of two
 UPSTREAM = 8  # accounts kept whose money may have reached this one
 FEWEST_PAIR_SLOTS = 1024
 
@@ -47,7 +47,7 @@ TRAIL = _record(
     account=("i4", UPSTREAM),
     priority=("f4", UPSTREAM),
     time=("f4", UPSTREAM),
-    amount=("f4", UPSTREAM),
+    log_amount=("f4", UPSTREAM),  # of the least transfer on the way
     hops=("u1", UPSTREAM),
     paths=("u1", UPSTREAM),
 )

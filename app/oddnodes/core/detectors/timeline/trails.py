@@ -25,23 +25,23 @@ def follow(
     after: Record,
     source: int,
     target: int,
-    amount: float,
+    log_amount: float,
     now: float,
     passes_through: bool,
 ) -> None:
     """Hand the source's trail, `before`, on to the target's, and describe what that closes."""
     for entry in range(UPSTREAM + 1):
         if entry == UPSTREAM:
-            account, hops, time, least = source, 1, now, amount
+            account, hops, time, least = source, 1, now, log_amount
         else:
             account, hops = np.int64(before.account[entry]), before.hops[entry] + 1
-            time, least = before.time[entry], min(before.amount[entry], amount)
+            time, least = before.time[entry], min(before.log_amount[entry], log_amount)
             if account == 0 or now - time > FOLLOWED_FOR_DAYS:
                 continue
             if account == target:
                 out.cycle_length = hops
                 out.cycle_age = now - time
-                out.cycle_ratio = amount / before.amount[entry]
+                out.cycle_ratio = math.exp(log_amount - before.log_amount[entry])
                 continue
             if not passes_through or hops > MOST_HOPS:
                 continue
@@ -51,7 +51,7 @@ def follow(
             priority = np.float32(-1) if after.account[other] == account else after.priority[other]
             place = other if priority < lowest else place
             lowest = min(lowest, priority)
-        priority = np.float32(100 + math.log(least) + time / OUTLASTS_DAYS - HOP_COST * hops)
+        priority = np.float32(100 + least + time * (1 / OUTLASTS_DAYS) - HOP_COST * hops)
         if lowest < 0 and now - after.time[place] <= FOLLOWED_FOR_DAYS and hops > 1:
             out.shared_payers += 1
             if after.hops[place] > 1:
@@ -59,5 +59,5 @@ def follow(
                 out.converging_paths = max(out.converging_paths, paths)
         if priority > lowest:
             after.account[place], after.priority[place] = account, priority
-            after.time[place], after.amount[place] = time, least
+            after.time[place], after.log_amount[place] = time, least
             after.hops[place], after.paths[place] = hops, paths

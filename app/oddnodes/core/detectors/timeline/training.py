@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oddnodes.core.detectors.timeline.columns import Column
+from oddnodes.core.detectors.timeline.columns import PLACE, Column
 from oddnodes.core.detectors.timeline.examples import (
     CLEAN,
     FLAGGED,
@@ -15,6 +15,7 @@ from oddnodes.core.detectors.timeline.examples import (
     SUSPECT,
     UNKNOWN,
     Examples,
+    planted_need,
     supervision,
 )
 from oddnodes.core.detectors.timeline.model import FIRST_SCORE, Stage, TimelineModel, tabulate
@@ -24,11 +25,12 @@ from oddnodes.core.learning.classifiers import probability
 from oddnodes.core.learning.settings import Boosting
 from oddnodes.core.types import Array, Floats, Progress, no_progress
 
-NEGATIVES = 24_000  # in each stage's sample, at most
-NEGATIVES_PER_POSITIVE = 8
+NEGATIVES = 50_000  # in each stage's sample, at most
+NEGATIVES_PER_POSITIVE = 12
 MOST_OF_A_ROLE = 20_000
-IMBALANCE = 20  # negatives weigh this many times the positives, at most
+IMBALANCE = 100  # negatives weigh this many times the positives, at most
 PLANTED_WEIGHT = 200  # all made-up transfers together count as this many real ones
+CHAIN_FROM = 4.5  # an unlabelled relay with this surprise counts half as an ordinary transfer
 SUSPECT_ROUNDS = 2
 SUSPECTS_PER_ACCOUNT = 10
 SUSPECT_FROM = 0.02  # a suspect counts half where this share of ordinary transfers score higher
@@ -148,7 +150,11 @@ def _weights(sample: Sample, log_odds: Floats | None) -> Floats:
     role, weights = sample.role, sample.stands_for.copy()
     planted, suspect, unknown = role == PLANTED, role == SUSPECT, role == UNKNOWN
     real = weights[~planted].sum()
-    weights[planted] = min(PLANTED_WEIGHT, 0.02 * real) / max(planted.sum(), 1)
+    total = min(PLANTED_WEIGHT, 0.02 * real) * planted_need(weights[role == FLAGGED].sum())
+    weights[planted] = total / max(planted.sum(), 1)
+    # Else a bank with many real chains would teach that chains are ordinary.
+    chain = sample.table[unknown, PLACE["chain_surprise"]]
+    weights[unknown] *= np.maximum(probability(2 * (CHAIN_FROM - chain)), 0.01)
     if log_odds is not None:
         weights[suspect] *= probability(
             log_odds[suspect] - sample.top_score(log_odds, SUSPECT_FROM)
