@@ -175,7 +175,9 @@ def _describe(
 
         if pair.count < FAMILIAR_FROM and source != target and not row.one_ended:
             is_hub = payer.received.sums[NEW_COUNT, WEEK] >= HUB_FROM
-            trails.follow(row, payer.trail, payee.trail, source, target, log_amount, now, not is_hub)
+            trails.follow(
+                row, payer.trail, payee.trail, source, target, log_amount, now, not is_hub
+            )
             if pair.count == 0:
                 payee.path_length = max(payee.path_length, 1 + (0 if is_hub else payer.path_length))
         chain = row.chain_surprise

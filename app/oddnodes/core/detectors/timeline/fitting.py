@@ -10,8 +10,8 @@ from oddnodes.core.detectors.timeline.feed import GraphFeed
 from oddnodes.core.detectors.timeline.forward import ForwardTest, forward_test
 from oddnodes.core.detectors.timeline.model import TimelineModel
 from oddnodes.core.detectors.timeline.options import TimelineOptions
-from oddnodes.core.detectors.timeline.scoring import TimelineScores, collect_scores, replay
-from oddnodes.core.detectors.timeline.thresholds import budget_threshold, structuring_floor
+from oddnodes.core.detectors.timeline.scoring import TimelineScores, Watch, collect_scores, replay
+from oddnodes.core.detectors.timeline.thresholds import budget_threshold
 from oddnodes.core.detectors.timeline.training import train
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.types import Progress, no_progress
@@ -33,8 +33,9 @@ def fit(
     evaluate: bool = True,
     test_from: float | None = None,
     progress: Progress = no_progress,
+    watch: Watch | None = None,
 ) -> Fit:
-    """`alert_rate` is the share of the transfers, and of the institution's own accounts, to flag.
+    """`alert_rate` is the share of the transfers to flag.
 
     `test_from` starts the forward test, in the graph's unit; by default it has the last 30%.
     """
@@ -48,17 +49,14 @@ def fit(
         forward = forward_test(feed, own, options, alert_rate, seed, test_from)
 
     model = train(examples, options, seed, lambda done, stage: progress(0.2 + 0.6 * done, stage))
-    replayed = replay(
-        model, feed, examples.fold, lambda done, stage: progress(0.8 + done / 5, stage)
-    )
-    floor = structuring_floor(replayed.log_odds, replayed.structuring, feed.flag)
-    log_odds = np.maximum(replayed.log_odds, floor.at(replayed.structuring))
-    del replayed
-    scores = collect_scores(model, source, log_odds, examples.fold)
-    model = replace(
+    log_odds = replay(
         model,
-        floor=floor,
-        threshold=budget_threshold(scores.transfers, alert_rate),
-        account_threshold=budget_threshold(scores.accounts[own_nodes], alert_rate),
-    )
-    return Fit(model, scores, forward)
+        feed,
+        examples.fold,
+        lambda done, stage: progress(0.8 + 0.2 * done, stage),
+        watch,
+        source.order,
+    )[0]
+    scores = collect_scores(model, source, log_odds, examples.fold)
+    threshold = budget_threshold(scores.transfers, alert_rate)
+    return Fit(replace(model, threshold=threshold), scores, forward)

@@ -10,7 +10,7 @@ from oddnodes.core.detectors.timeline.examples import Examples, supervision
 from oddnodes.core.detectors.timeline.feed import Feed
 from oddnodes.core.detectors.timeline.options import TimelineOptions
 from oddnodes.core.detectors.timeline.scoring import best_by_account, replay
-from oddnodes.core.detectors.timeline.thresholds import budget_threshold, structuring_floor
+from oddnodes.core.detectors.timeline.thresholds import budget_threshold
 from oddnodes.core.detectors.timeline.training import train
 from oddnodes.core.graph.index import UNLABELLED
 from oddnodes.core.learning.metrics import Metrics, all_metrics
@@ -69,23 +69,12 @@ def forward_test(
     kept_back = np.random.default_rng(seed).random(len(accounts)) < (
         TEST_SHARE if has_undated else 1
     )
-    known = np.where(undated, ~kept_back, accounts.label_time < start)
-    known_labels = np.where(known, accounts.label, UNLABELLED).astype(np.int8)
-    flag = feed.flag[:cut].copy()
-    flag[time[:cut] + (feed.flag_delay or 0) >= start] = UNLABELLED
-    past = replace(
-        feed,
-        transfers=feed.transfers[:cut],
-        flag=flag,
-        accounts=replace(accounts, label=known_labels),
-    )
+    past = known_at(feed, start, kept_back)
     model = train(Examples.of(past), options, seed, held_out=False)
 
     by_flags = bool((feed.flag == 1).any())
     # An account's report must not raise the scores by which it is then judged.
-    replayed = replay(model, feed if by_flags else replace(feed, accounts=past.accounts))
-    floor = structuring_floor(replayed.log_odds[:cut], replayed.structuring[:cut], flag)
-    log_odds = np.maximum(replayed.log_odds, floor.at(replayed.structuring))
+    log_odds = replay(model, feed if by_flags else replace(feed, accounts=past.accounts))[0]
 
     def judge(rows: slice, curve: bool) -> Metrics:
         if by_flags:
@@ -107,6 +96,19 @@ def forward_test(
             Period(float(time[first]), float(time[stop - 1]), judge(slice(first, stop), False))
             for first, stop in pairwise(bounds)
         ],
+    )
+
+
+def known_at(feed: Feed, moment: float, kept_back: Array) -> Feed:
+    """The earlier transfers, and the labels known by then or undated and not kept back."""
+    accounts, time = feed.accounts, feed.transfers.time
+    known = np.where(np.isnan(accounts.label_time), ~kept_back, accounts.label_time < moment)
+    label = np.where(known, accounts.label, np.int8(UNLABELLED))
+    cut = time.searchsorted(moment)
+    flag_known = time[:cut] + (feed.flag_delay or 0) < moment
+    flag = np.where(flag_known, feed.flag[:cut], np.int8(UNLABELLED))
+    return replace(
+        feed, transfers=feed.transfers[:cut], flag=flag, accounts=replace(accounts, label=label)
     )
 
 

@@ -56,9 +56,6 @@ class StructuringFloor:
         return np.interp(structuring, self.counts, self.log_odds, left=-np.inf)
 
 
-NO_FLOOR = StructuringFloor(np.array([np.inf]), np.zeros(1))
-
-
 @dataclass(frozen=True, eq=False)
 class Scored:
     log_odds: Floats
@@ -77,9 +74,8 @@ class TimelineModel:
     column_names: list[str]  # that the trees read, in their order
     first: Stage  # reads the transfer's past
     second: Stage  # reads that too, and the first stage's scores of earlier transfers
-    floor: StructuringFloor = NO_FLOOR
+    floor: StructuringFloor
     threshold: float = 1.0  # the score from which a transfer is an alert
-    account_threshold: float = 1.0
 
     @property
     def columns(self) -> list[Column]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from oddnodes.core.compiled import kernel
 from oddnodes.core.detectors.timeline.state import FEWEST_PAIR_SLOTS, PAIR, State
-from oddnodes.core.types import Array
+from oddnodes.core.types import Array, Nodes
 
 FULL = 0.75
 PAIRS_PER_ACCOUNT = 48  # on average; beyond it, those that have been idle longest are forgotten
@@ -33,6 +33,14 @@ def find_slot(pairs: Array, key: int) -> int:
     while pairs[slot].key != key and pairs[slot].key != 0:
         slot = slot + 1 if slot + 1 < len(pairs) else 0
     return slot
+
+
+@kernel
+def find_slots(pairs: Array, source: Nodes, target: Nodes) -> Array:
+    slots = np.empty(len(source), np.int64)
+    for at in range(len(source)):
+        slots[at] = find_slot(pairs, pair_key(source[at] + 1, target[at] + 1))
+    return slots
 
 
 def rebuild_pairs(state: State) -> None:

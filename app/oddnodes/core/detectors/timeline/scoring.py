@@ -1,5 +1,6 @@
 """A frozen model on a graph: its transfers' and accounts' scores, and what lies behind them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from oddnodes.core.detectors.timeline.model import (
     ILLICIT_COLUMNS,
     KNOWN_ILLICIT,
     STRUCTURING,
+    Scored,
     TimelineModel,
 )
 from oddnodes.core.detectors.timeline.state import State
@@ -19,6 +21,9 @@ from oddnodes.core.learning.classifiers import probability
 from oddnodes.core.types import Array, Floats, Nodes, Progress, no_progress
 
 NO_TRANSFER = -1
+
+# Sees each chunk as it is scored: the model, the transfers' numbers, their scores and their folds.
+Watch = Callable[[TimelineModel, Array, Scored, Array | None], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,20 +41,12 @@ class Scoring:
     account: Nodes  # each node's account number in the state
 
 
-@dataclass(frozen=True, eq=False)
-class Replay:
-    """By row of the feed."""
-
-    log_odds: Floats
-    structuring: Array
-    state: State
-
-
-def score(model: TimelineModel, graph: Graph, progress: Progress = no_progress) -> Scoring:
+def score(
+    model: TimelineModel, graph: Graph, progress: Progress = no_progress, watch: Watch | None = None
+) -> Scoring:
     source = feed_for(model, graph)
-    replayed = replay(model, source.feed, progress=progress)
-    scores = collect_scores(model, source, replayed.log_odds)
-    return Scoring(scores, replayed.state, source.account)
+    log_odds, state = replay(model, source.feed, None, progress, watch, source.order)
+    return Scoring(collect_scores(model, source, log_odds), state, source.account)
 
 
 def feed_for(model: TimelineModel, graph: Graph) -> GraphFeed:
@@ -58,15 +55,24 @@ def feed_for(model: TimelineModel, graph: Graph) -> GraphFeed:
 
 
 def replay(
-    model: TimelineModel, feed: Feed, folds: Array | None = None, progress: Progress = no_progress
-) -> Replay:
+    model: TimelineModel,
+    feed: Feed,
+    folds: Array | None = None,
+    progress: Progress = no_progress,
+    watch: Watch | None = None,
+    numbers: Nodes | None = None,
+) -> tuple[Floats, State]:
+    """Each row's log-odds, and the last state. `watch` is told the rows' transfer `numbers`."""
     model, state = replace(model, encoding=feed.encoding), feed.new_state()
-    log_odds, structuring = np.empty(len(feed)), np.empty(len(feed), np.float32)
+    log_odds = np.empty(len(feed))
     for rows, batch in feed.batches(state):
         progress(rows.start / len(feed), "scoring transfers")
-        scored = model.step(state, batch, None if folds is None else folds[rows])
-        log_odds[rows], structuring[rows] = scored.log_odds, scored.table[:, STRUCTURING]
-    return Replay(log_odds, structuring, state)
+        fold = None if folds is None else folds[rows]
+        scored = model.step(state, batch, fold)
+        log_odds[rows] = scored.log_odds
+        if watch and numbers is not None:
+            watch(model, numbers[rows], scored, fold)
+    return log_odds, state
 
 
 def collect_scores(

@@ -7,14 +7,23 @@ from oddnodes.core.types import Array, Floats
 
 # The floor begins at a count that hardly any unflagged transfer reaches, within these bounds.
 RARE_SHARE, BEGINS_FROM, BEGINS_BY = 2e-4, 3.0, 6.0
-# So many amounts later, it stands at this quantile of the history's scores, and at least this high.
-FURTHER, QUANTILES, LEAST = [0, 1.5, 8], [0.99, 0.9998, 1], [-3, 2, 5]
+# So many amounts later, it stands so far above this quantile of the history's log-odds.
+FURTHER, ABOVE, QUANTILES = [0, 1.5, 8], [0, 0.5, 2], [0.99, 0.9998, 1]
+LEAST = [-3, 2, 5]
 
 
-def structuring_floor(log_odds: Floats, structuring: Array, flag: Array) -> StructuringFloor:
-    usual = np.quantile(np.where(flag == 1, 0, structuring), 1 - RARE_SHARE)
-    levels = np.maximum(np.quantile(log_odds, QUANTILES) + np.array([0, 0.5, 2]), LEAST)
-    return StructuringFloor(np.clip(usual, BEGINS_FROM, BEGINS_BY) + np.array(FURTHER), levels)
+def structuring_floor(
+    log_odds: Floats, structuring: Array, flagged: Array, weights: Floats
+) -> StructuringFloor:
+    """From a sample of the history, in which each transfer stands for `weights` of them."""
+    usual = weighted_quantile(np.where(flagged, 0, structuring), 1 - RARE_SHARE, weights)
+    levels = weighted_quantile(log_odds, QUANTILES, weights) + ABOVE
+    counts = np.clip(usual, BEGINS_FROM, BEGINS_BY) + np.array(FURTHER)
+    return StructuringFloor(counts, np.maximum(levels, LEAST))
+
+
+def weighted_quantile(values: Array, shares: float | list[float], weights: Floats) -> Floats:
+    return np.quantile(values, shares, weights=weights, method="inverted_cdf")
 
 
 def budget_threshold(scores: Floats, alert_rate: float) -> float:

@@ -18,8 +18,19 @@ from oddnodes.core.detectors.timeline.examples import (
     planted_need,
     supervision,
 )
-from oddnodes.core.detectors.timeline.model import FIRST_SCORE, Stage, TimelineModel, tabulate
+from oddnodes.core.detectors.timeline.model import (
+    FIRST_SCORE,
+    STRUCTURING,
+    Stage,
+    TimelineModel,
+    tabulate,
+)
 from oddnodes.core.detectors.timeline.options import TimelineOptions
+from oddnodes.core.detectors.timeline.thresholds import (
+    BEGINS_FROM,
+    structuring_floor,
+    weighted_quantile,
+)
 from oddnodes.core.learning.boosting import TrainingSet
 from oddnodes.core.learning.classifiers import probability
 from oddnodes.core.learning.settings import Boosting
@@ -27,6 +38,7 @@ from oddnodes.core.types import Array, Floats, Progress, no_progress
 
 NEGATIVES = 50_000  # in each stage's sample, at most
 NEGATIVES_PER_POSITIVE = 12
+LEAST_HARDNESS = 0.003
 MOST_OF_A_ROLE = 20_000
 IMBALANCE = 100  # negatives weigh this many times the positives, at most
 PLANTED_WEIGHT = 200  # all made-up transfers together count as this many real ones
@@ -53,8 +65,7 @@ class Sample:
     def top_score(self, log_odds: Floats, share: float) -> float:
         """The log-odds that this share of the negatives exceed."""
         rows = self.negative if self.negative.any() else slice(None)
-        weights = self.stands_for[rows]
-        return np.quantile(log_odds[rows], 1 - share, weights=weights, method="inverted_cdf")
+        return float(weighted_quantile(log_odds[rows], 1 - share, self.stands_for[rows]))
 
 
 def train(
@@ -65,7 +76,7 @@ def train(
     *,
     held_out: bool = True,
 ) -> TimelineModel:
-    """A model without thresholds. Only with `held_out` can it score out of fold."""
+    """A model without a threshold. Only with `held_out` can it score out of fold."""
     random = np.random.default_rng(seed)
     examples, kind = real.with_schemes(random), supervision(real.feed)
     columns = real.feed.encoding.columns
@@ -87,17 +98,23 @@ def train(
 
     # The second stage spends its sample on the negatives that the first found hard.
     progress(0.45, "adding earlier scores")
-    hardness = _hardness(first.predict(sample.table, sample.fold))
+    hardness = _hardness(sample.table, first.predict(sample.table, sample.fold))
     total = (hardness * sample.stands_for)[sample.negative].sum() * examples.copies
     scale = wanted / max(total, 1e-9)
     sample = _sample(
-        examples, first, lambda table: scale * _hardness(table[:, FIRST_SCORE]), random
+        examples, first, lambda table: scale * _hardness(table, table[:, FIRST_SCORE]), random
     )
     progress(0.75, "fitting the second stage")
     boosting = replace(BOOSTING, trees=options.trees)
     second = _fit_stage(sample, sample.table[:, FIRST_SCORE], read, boosting, seed, held_out)
+    floor = structuring_floor(
+        second.predict(sample.table),
+        sample.table[:, STRUCTURING],
+        sample.role == FLAGGED,
+        np.where(sample.role == PLANTED, 1e-9, sample.stands_for),
+    )
     names = [column.name for column in columns]
-    return TimelineModel(options, kind, real.feed.encoding, names, first, second)
+    return TimelineModel(options, kind, real.feed.encoding, names, first, second, floor)
 
 
 def _is_read(column: Column, real: Examples) -> bool:
@@ -113,8 +130,9 @@ def _is_read(column: Column, real: Examples) -> bool:
     return True
 
 
-def _hardness(log_odds: Array) -> Floats:
-    return np.sqrt(probability(log_odds)) + 0.003
+def _hardness(table: Array, log_odds: Array) -> Floats:
+    hardness = np.sqrt(probability(log_odds)) + LEAST_HARDNESS
+    return np.where(table[:, STRUCTURING] >= BEGINS_FROM, 1, hardness)  # the floor rests on these
 
 
 def _sample(
