@@ -12,7 +12,7 @@ from sklearn.metrics import average_precision_score
 from benchmarks.measuring import duration, header, row, seconds_of, warm_median
 from benchmarks.public import LABELLED, graphspot, read, scores_of, shown_labels, upload_with
 from oddnodes.core.detectors.fusion.options import FeatureGroup
-from oddnodes.core.detectors.registry import DETECTORS
+from oddnodes.core.detectors.registry import SNAPSHOT_DETECTORS
 from oddnodes.core.graph.index import UNLABELLED, Graph
 from tests.graphs import PUBLIC_DATA
 from tests.servers import Server
@@ -46,14 +46,14 @@ def peer_scores(server: Server, graph: Graph, shown: np.ndarray) -> dict[str, np
 
 
 def hidden_labels(server: Server) -> None:
-    header("Data", "Base rate", *PEERS, *DETECTORS)
+    header("Data", "Base rate", *PEERS, *SNAPSHOT_DETECTORS)
     for name, parts in LABELLED.items():
         graph, figures = read(**parts), []
         for seed in range(SEEDS.get(name, 2)):
             shown = shown_labels(graph, seed)
             uploaded = upload_with(server, parts, graph, shown)
             scores = peer_scores(server, graph, shown)
-            for detector in DETECTORS:
+            for detector in SNAPSHOT_DETECTORS:
                 scores[detector] = scores_of(server, server.fit(uploaded, detector=detector), graph)
             figures.append([on_hidden(graph, shown, each) for each in scores.values()])
         base_rate = graph.labels[graph.labels != UNLABELLED].mean()
@@ -61,13 +61,15 @@ def hidden_labels(server: Server) -> None:
 
 
 def no_labels(server: Server) -> None:
-    header("Data, no labels", "graphspot's OddBall", *DETECTORS)
+    header("Data, no labels", "graphspot's OddBall", *SNAPSHOT_DETECTORS)
     for name, parts in LABELLED.items():
         graph = read(**parts)
         nothing = np.full_like(graph.labels, UNLABELLED)
         uploaded = upload_with(server, parts, graph, nothing)
         scores = [graphspot(server.folder, graph, nothing, "OddBall")[0]["OddBall"]]
-        scores += [scores_of(server, server.fit(uploaded, detector=d), graph) for d in DETECTORS]
+        scores += [
+            scores_of(server, server.fit(uploaded, detector=d), graph) for d in SNAPSHOT_DETECTORS
+        ]
         row(f"`{name}`", *(on_hidden(graph, nothing, each) for each in scores))
 
 

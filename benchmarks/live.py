@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 
 from benchmarks.measuring import header, row
 from benchmarks.public import LABELLED
-from oddnodes.core.detectors.registry import DETECTORS
+from oddnodes.core.detectors.registry import SNAPSHOT_DETECTORS
 from tests.servers import Server
 
 NEW_NODES, PLANTED = 500, 30
@@ -43,7 +43,7 @@ def against_whole_scoring(
         call["features"] = {node[0]: [node[2]] for node in new_nodes.iter_rows()}
     graph = server.upload(old_edges.write_csv(), **files)
     enlarged = server.upload(new_edges.write_csv(), base=graph["id"], **added)
-    for detector in DETECTORS:
+    for detector in SNAPSHOT_DETECTORS:
         model = server.fit(graph, detector=detector)
         scoring = server.create("scorings", model_id=model["id"], graph_id=enlarged["id"])
         pages = (server.scores(scoring, offset=first) for first in range(0, len(nodes), 10_000))

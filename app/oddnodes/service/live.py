@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from oddnodes.core.graph.index import Graph
-from oddnodes.core.model.families import Live
+from oddnodes.core.model.calls import Live
 from oddnodes.core.model.scores import KNOWN_ALERTS, LEADS, Found, ScoredNode
 from oddnodes.core.patch.overlay import NewEdge, Overlay
 from oddnodes.core.reasons.codes import rests_on_labels

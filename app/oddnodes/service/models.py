@@ -14,6 +14,8 @@ from oddnodes.store.plain import to_plain
 from oddnodes.store.resources import Resource
 from oddnodes.store.scorings import ACCOUNTS, MODEL, TABLES, read_model, write_parts
 
+FEWEST_FOR_TIMELINE = 5000  # transfers
+
 
 @use_case()
 def create(call: Call, spec: ModelSpec) -> Resource:
@@ -28,9 +30,19 @@ def create(call: Call, spec: ModelSpec) -> Resource:
                 f"name: {spec.name!r} stands for {holder}. Fit without a name, then move it with"
                 f" PUT /v1/names/{spec.name}."
             )
-        return resources.Plan(request, [graph])
+        detector = "timeline" if _suits_timeline(spec, graph) else spec.detector
+        return resources.Plan(request | {"detector": detector}, [graph])
 
     return resources.create(call, "models", request, plan)
+
+
+def _suits_timeline(spec: ModelSpec, graph: Resource) -> bool:
+    """Without labels it finds far more than Fusion, given dates and enough of ordinary life."""
+    if spec.model_fields_set & {"detector", "options", "preset", "evaluation"}:
+        return False
+    facts = graph.summary
+    has_timeline = facts["time_unit"] == "seconds" and facts["directed"] and facts["weighted"]
+    return has_timeline and not facts["labelled"] and facts["transactions"] >= FEWEST_FOR_TIMELINE
 
 
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome:

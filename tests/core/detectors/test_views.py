@@ -7,7 +7,7 @@ from scipy.stats import rankdata
 from sklearn.preprocessing import scale
 
 from benchmarks.classic_loops import as_networkx, classic_scores
-from oddnodes.core.detectors.registry import DETECTORS
+from oddnodes.core.detectors.registry import SNAPSHOT_DETECTORS
 from tests.core.model.samples import fit, live, payments, top
 from tests.graphs import graph_of, public_data
 
@@ -114,7 +114,7 @@ def long_graph(request):
     return graph_of(request.param(50_000).edges)
 
 
-@pytest.mark.parametrize("detector", DETECTORS)
+@pytest.mark.parametrize("detector", SNAPSHOT_DETECTORS)
 def test_a_large_star_and_a_long_chain(long_graph, detector):
     scores = fit(long_graph, detector).scores.table.score
     assert np.isfinite(scores).all()

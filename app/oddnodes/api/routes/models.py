@@ -6,11 +6,13 @@ from oddnodes.api.collection import answer_creation, collection_router, creating
 from oddnodes.api.openapi import examples
 from oddnodes.api.parameters import DEFAULT_WAIT, IdempotentApi, Wait
 from oddnodes.api.routes.score_tables import add_scores_route
+from oddnodes.api.routes.transfer_scores import add_transfer_routes
 from oddnodes.service import models
 from oddnodes.service.specs import ModelSpec
 
 router = collection_router("models")
 add_scores_route(router, "models")
+add_transfer_routes(router, "models")
 
 _EXAMPLES = examples(
     default={"graph_id": "g_0123"},

@@ -6,11 +6,13 @@ from oddnodes.api.collection import answer_creation, collection_router, creating
 from oddnodes.api.openapi import examples
 from oddnodes.api.parameters import DEFAULT_WAIT, IdempotentApi, Wait
 from oddnodes.api.routes.score_tables import add_scores_route
+from oddnodes.api.routes.transfer_scores import add_transfer_routes
 from oddnodes.service import scorings
 from oddnodes.service.specs import ScoringSpec
 
 router = collection_router("scorings")
 add_scores_route(router, "scorings")
+add_transfer_routes(router, "scorings")
 
 _EXAMPLES = examples(default={"model_id": "demo", "graph_id": "g_0123"})
 

@@ -11,6 +11,7 @@ from oddnodes.core.detectors.options import (
     HybridOptions,
     OddballOptions,
 )
+from oddnodes.core.detectors.timeline.options import TimelineOptions
 from oddnodes.core.types import Options
 
 if TYPE_CHECKING:
@@ -20,13 +21,14 @@ if TYPE_CHECKING:
 class Entry(NamedTuple):
     options: type[Options]
     description: str
-    implementation: str | None  # module:class, or None for one that merges its `members`
+    implementation: str | None  # module:class, or None for a hybrid and for `timeline`
     takes_labels: bool = True
 
 
 DEFAULT_DETECTOR = "fusion"
 
-DETECTORS = {
+# Those that see a graph as a whole, and share one contract.
+SNAPSHOT_DETECTORS = {
     "fusion": Entry(
         FusionOptions,
         "Everything that the graph says about a node, in one model.",
@@ -46,6 +48,9 @@ DETECTORS = {
         "oddball.detector:Oddball",
         takes_labels=False,
     ),
+}
+DETECTORS = SNAPSHOT_DETECTORS | {
+    "timeline": Entry(TimelineOptions, "Each transfer, from what was known before it.", None),
 }
 
 # Each detector takes the options that it has.

@@ -6,13 +6,13 @@ Light: a family's code is imported only when it is used.
 from collections.abc import Callable
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from oddnodes.core.graph.index import Graph
+from oddnodes.core.model.calls import Live
 from oddnodes.core.model.recipe import BaseRecipe
-from oddnodes.core.model.scores import AccountScores, Found
+from oddnodes.core.model.scores import AccountScores
 from oddnodes.core.model.summaries import ModelSummary, ScoringSummary
-from oddnodes.core.patch.overlay import Overlay
 from oddnodes.core.types import Floats, Progress
 
 if TYPE_CHECKING:
@@ -41,17 +41,6 @@ class Scored(Generic[TablesType]):
     summary: ScoringSummary
 
 
-class Live(Protocol):
-    """A scoring that answers calls. Threads share it."""
-
-    graph: Graph
-
-    def score(
-        self, nodes: list[str], overlay: Overlay | None = None, explain: bool = False
-    ) -> Found:
-        """Unknown are the ids that neither the graph nor the overlay has."""
-
-
 @dataclass(frozen=True)
 class Family(Generic[ModelType, TablesType]):
     """The two types are dataclasses, which the store keeps."""
@@ -72,6 +61,7 @@ FAMILIES = {
     "cna": _SNAPSHOT,
     "hybrid": _SNAPSHOT,
     "oddball": _SNAPSHOT,
+    "timeline": "oddnodes.core.model.timeline.family:FAMILY",
 }
 
 

@@ -32,7 +32,7 @@ def fit_model(
 
     progress(0.75, "evaluating")
     metrics = _metrics(graph, recipe, learned, scores, part_of(progress, 0.8, 1))
-    columns, counts = MergedColumns(ensemble), count_alerts(model, scores)
+    columns, counts = MergedColumns(ensemble), count_alerts(model.scale, scores)
     leaks = likely_leaks(graph) if model.supervised else []
     notes = _label_notes(graph, learned) + _leak_notes(leaks)
     if (spent := counts.alerts - counts.known_alerts) != learned.budget:

@@ -13,6 +13,7 @@ from oddnodes.core.model.ensemble import Batch, Ensemble, part_of
 from oddnodes.core.model.families import Scored
 from oddnodes.core.model.folds import Folds
 from oddnodes.core.model.model import Model, Traits
+from oddnodes.core.model.scale import Scale
 from oddnodes.core.model.scores import AccountScores, Prediction, account_table
 from oddnodes.core.model.stability import measure_drift
 from oddnodes.core.model.summaries import AlertCounts, ScoringSummary
@@ -33,7 +34,7 @@ def score_graph(model: Model, graph: Graph, progress: Progress = no_progress) ->
     progress(0.9, "measuring drift")
     metrics, with_known, notes = _metrics(model, graph, scores, folds)
     summary = ScoringSummary(
-        **vars(count_alerts(model, scores)),
+        **vars(count_alerts(model.scale, scores)),
         metrics=metrics,
         metrics_with_known=with_known,
         drift=measure_drift(model, ensemble, graph, everyone, scores),
@@ -79,10 +80,10 @@ def account_scores(
     return AccountScores(graph.ids, table, prediction.raw, known_labels(graph, folds) == 1)
 
 
-def count_alerts(model: Model, scores: AccountScores) -> AlertCounts:
+def count_alerts(scale: Scale, scores: AccountScores) -> AlertCounts:
     return AlertCounts(
         nodes=len(scores.table),
-        threshold=model.scale.threshold,
+        threshold=scale.threshold,
         alerts=int(scores.alert.sum()),
         known_alerts=int(scores.alert[scores.known].sum()),
     )

@@ -8,10 +8,12 @@ from oddnodes.core.graph.index import Graph
 from oddnodes.core.learning.drift import Profile
 from oddnodes.core.model.ensemble import Batch, Ensemble
 from oddnodes.core.model.model import Model
+from oddnodes.core.model.scale import Scale
 from oddnodes.core.model.scores import AccountScores
 from oddnodes.core.model.summaries import ColumnDrift, Drift, Verdict
 from oddnodes.core.model.table import NULL
 from oddnodes.core.model.training import sample_of
+from oddnodes.core.types import Array
 
 MOST_DRIFTED = 100
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -29,18 +31,26 @@ def measure_drift(
         for column in set(range(len(moved))) - set(detector.label_columns):
             code = detector.feature_names[column]
             columns[code] = ColumnDrift(code, detector.feature_titles[column], moved[column])
-    fitted = Profile.of(model.scale.quantiles[:, None])
+    eligible = ~scores.external & (batch.folds.labels != 1)
+    return drift_of(model.scale, scores, eligible, list(columns.values()))
+
+
+def drift_of(
+    scale: Scale, scores: AccountScores, eligible: Array, columns: list[ColumnDrift]
+) -> Drift:
+    """`eligible` marks the accounts that the alert budget is for."""
+    fitted = Profile.of(scale.quantiles[:, None])
     score_psi = fitted.stability(scores.table.score[:, None]).item()
-    alerts = scores.alert[~scores.external & (batch.folds.labels != 1)]
-    of_alerts = alert_verdict(int(alerts.sum()), model.scale.alert_rate * len(alerts))
+    alerts = scores.alert[eligible]
+    of_alerts = alert_verdict(int(alerts.sum()), scale.alert_rate * len(alerts))
     of_scores = VERDICTS[np.searchsorted(INDEX_BOUNDS, score_psi, "right")]
     return Drift(
         verdict=max(of_scores, of_alerts, key=VERDICTS.index),
         score_psi=score_psi,
         alert_verdict=of_alerts,
         alert_rate=float(alerts.mean()) if len(alerts) else 0.0,
-        fitted_alert_rate=model.scale.alert_rate,
-        features=sorted(columns.values(), key=lambda each: (-each.psi, each.code))[:MOST_DRIFTED],
+        fitted_alert_rate=scale.alert_rate,
+        features=sorted(columns, key=lambda each: (-each.psi, each.code))[:MOST_DRIFTED],
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from oddnodes.core.detectors.timeline.options import Supervision
 from oddnodes.core.learning.metrics import Metrics, RankingMetrics
 
 Verdict = Literal["stable", "shift", "large shift"]
@@ -42,7 +43,8 @@ class Backtest(Metrics):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelMetrics(Metrics):
-    baselines: Baselines
+    judged: Literal["accounts", "transfers"] = "accounts"  # what `nodes` counts
+    baselines: Baselines | None
     backtest: Backtest | None
     backtest_reason: str | None  # why there is none
 
@@ -63,6 +65,13 @@ class ModelSummary(AlertCounts):
     importance: list[Importance]
     likely_leaks: list[Leak]
     notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimelineSummary(ModelSummary):
+    supervision: Supervision
+    transfer_threshold: float
+    transfer_alerts: int
 
 
 @dataclass(frozen=True)

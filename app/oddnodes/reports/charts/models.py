@@ -17,7 +17,7 @@ def precision_recall(metrics: Plain | None) -> Plot | None:
     plot = Plot("Precision against recall", recall, precision, HALF_WIDTH, 330)
     plot.line([0, 1], [metrics["base_rate"]] * 2, "grey dashed", "Chance")
     for style, (name, title) in zip(("c2", "c3"), BASELINES.items(), strict=True):
-        if baseline := metrics.get("baselines", {}).get(name):
+        if baseline := (metrics.get("baselines") or {}).get(name):
             plot.line(*_steps(baseline["curve"]), style, title)
     plot.line(*_steps(metrics["curve"]), "c0 strong", "This model")
     if metrics["alerts"]:

@@ -1,5 +1,6 @@
 from pydantic import Field, JsonValue
 
+from oddnodes.core.detectors.timeline.options import Supervision
 from oddnodes.core.learning.metrics import Metrics
 from oddnodes.core.model.summaries import AlertChanges, Drift, Importance, Leak, ModelMetrics
 from oddnodes.service.descriptions.jobs import Description, once_ready
@@ -19,6 +20,9 @@ class Model(_Scores):
     names: list[str] = Field(description="Every name that stands for it now.")
     budget: int | None = once_ready("The alerts wanted beyond the known cases.")
     metrics: ModelMetrics | None = once_ready("From held-out nodes only; null without labels.")
+    supervision: Supervision | None = once_ready("What `timeline` learned from.")
+    transfer_threshold: float | None = once_ready("Where `timeline`'s transfer alerts begin.")
+    transfer_alerts: int | None = once_ready("Transfers whose `alert` is true.")
     options: JsonValue = once_ready("Every option, as resolved.")
     importance: list[Importance] | None = once_ready("The columns that move the scores most.")
     likely_leaks: list[Leak] | None = once_ready("Uploaded features that give the label away.")

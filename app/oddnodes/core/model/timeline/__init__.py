@@ -1,0 +1,1 @@
+"""`timeline` as a family of models: fits, scorings and calls."""
