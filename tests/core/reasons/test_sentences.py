@@ -122,11 +122,11 @@ def test_a_live_call_says_what_it_left_out_at_a_hub(with_a_hub):
     assert "leaving out 1 very busy payee" in payees.text
 
 
-def explain(graph, columns):
+def explain(graph, columns, overlay=None):
     """`columns` gives each code its contribution, the model's value, and its median."""
     contributions, values, medians = np.array(list(columns.values()), float).T
     narrator = Narrator(graph, list(columns), medians, Setting(window=1.0))
-    (reasons,) = narrator.explain(["a"], contributions[None], values[None])
+    (reasons,) = narrator.explain(["a"], contributions[None], values[None], overlay)
     return [(reason.code, reason.contribution) for reason in reasons]
 
 
@@ -147,6 +147,13 @@ def test_columns_of_one_topic_share_a_reason_that_the_clearest_gives(fan_in):
 def test_a_column_that_the_transfers_do_not_bear_out_gives_way(fan_in):
     columns = {"passed_on": (3, 0.78, 0), "illicit_counterparties": (2, 1, 0), "fan_in": (1, 9, 1)}
     assert explain(fan_in, columns) == [("fan_in", 1)]
+
+
+def test_a_live_call_tells_one_topic_about_other_accounts(fan_in):
+    columns = {"payers_max:out_degree": (2, 2, 1), "payees_max:in_total": (1, 700, 9)}
+    assert len(explain(fan_in, columns)) == 2
+    call = Overlay([NewEdge("q1", "q2", 5, 1)])
+    assert explain(fan_in, columns, call) == [("payers_max:out_degree", 2)]
 
 
 def test_an_absence_lowers_a_score_but_never_raises_it(fan_in):

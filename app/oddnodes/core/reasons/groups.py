@@ -25,6 +25,7 @@ from oddnodes.core.reasons.scene import Account, mean_of
 from oddnodes.core.reasons.structure import close_ties
 from oddnodes.core.types import Array
 
+AROUND = "around"  # begins the topics that are about other accounts
 MOST_MEMBERS = 20  # whose transfers are read for one reason
 SMALLEST_SEGMENT = 20
 
@@ -109,7 +110,7 @@ def around(among: Among, statistic: Statistic, code: str, base: Measure) -> Meas
 
         return Finding(value, tell, benchmark, lower_bound)
 
-    topic = f"around {'ties' if among.tied else among.side}"
+    topic = f"{AROUND} {'ties' if among.tied else among.side}"
     # Accounts further away, and searches from each of twenty, are slow to read and to follow.
     remote = among.two_steps or base.sample < Measure.sample
     clarity = base.clarity * (DULL**2 if remote else DULL if statistic == "lowest" else 1)

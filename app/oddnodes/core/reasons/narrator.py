@@ -13,6 +13,7 @@ from oddnodes.core.graph.index import Graph
 from oddnodes.core.patch.overlay import Overlay
 from oddnodes.core.reasons.candidate import Candidate, candidate
 from oddnodes.core.reasons.catalogue import measures_of
+from oddnodes.core.reasons.groups import AROUND
 from oddnodes.core.reasons.measure import Benchmark
 from oddnodes.core.reasons.network import Network
 from oddnodes.core.reasons.reason import Reason
@@ -38,7 +39,8 @@ class Narrator:
         self._archive, self._codes = Archive(graph, setting), list(codes)
         self._measures = measures = measures_of(codes, graph)
         topics = [measure.topic if measure else "" for measure in measures]
-        self._topic = np.unique(topics, return_inverse=True)[1]
+        names, self._topic = np.unique(topics, return_inverse=True)
+        self._of_others = np.char.startswith(names, AROUND)
         self._clarity = np.array([measure.clarity if measure else 0.0 for measure in measures])
         self._risk = np.array([measure.risk if measure else 0 for measure in measures])
         self._leads = np.array([bool(measure and measure.leads) for measure in measures])
@@ -80,7 +82,10 @@ class Narrator:
         leaning = np.sign(np.nan_to_num(values - self._neutral))
         claims = self._claims(totals[self._topic], shares, values, leaning)
         if account.scene.hurried or account.busy:
+            # Reading other accounts takes most of the time, so only their largest topic is told.
             claims *= self._quick
+            others = self._of_others[topics]
+            topics = topics[~others | (others.cumsum() == 1)]
         reasons: dict[str, Reason] = {}
         for topic in topics[np.abs(totals[topics]) > NOISE].tolist():
             total = float(totals[topic])
