@@ -8,6 +8,7 @@ from threading import Lock
 import numpy as np
 
 from oddnodes.core.detectors.timeline import scoring
+from oddnodes.core.detectors.timeline.borrowing import borrowed
 from oddnodes.core.detectors.timeline.encoding import unit_seconds
 from oddnodes.core.detectors.timeline.feed import Batch
 from oddnodes.core.graph.index import Graph
@@ -139,7 +140,7 @@ class LiveTimeline(Live):
                 time[order],
                 encoding.encode_attributes({}, count),
             )
-            with state.borrowed(batch.source, batch.target):
+            with borrowed(state, batch.source, batch.target):
                 for number in features.keys() & {*source.tolist(), *target.tolist()}:
                     given = {name: [value] for name, value in features[number].items()}
                     encoding.set_accounts(state, accounts(np.array([number])), given)
