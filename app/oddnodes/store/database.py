@@ -48,6 +48,15 @@ class Database:
         """For statements that grow with the data, which have no time limit."""
         return self.engine if self.embedded else self._create_engine(None)
 
+    @cached_property
+    def durable(self) -> sa.Engine:
+        """Its commits outlast a power cut, as those of Postgres always do."""
+        if not self.embedded:
+            return self.engine
+        engine = self._create_engine(self._seconds)
+        sa.event.listen(engine, "connect", lambda sql, _: sql.execute("PRAGMA synchronous=FULL"))
+        return engine
+
     def patient_engine(self, stopping: threading.Event) -> sa.Engine:
         """Its connections wait for the end of an outage, and are made as soon as it is over."""
         return self._create_engine(self._seconds, stopping)

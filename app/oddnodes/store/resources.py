@@ -12,9 +12,13 @@ from oddnodes.store import audit
 from oddnodes.store.database import Database, Page, Transaction
 from oddnodes.store.tables import dependencies, discards, names, now, resources, trials
 
-Kind = Literal["graphs", "models", "scorings", "comparisons", "experiments"]
+Kind = Literal[
+    "graphs", "models", "scorings", "comparisons", "experiments", "monitors", "feeds", "changeovers"
+]
 Status = Literal["queued", "running", "ready", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
+# A ready graph is whole in itself, so old versions of it can be deleted. The others are receipts.
+_NEED_NOTHING_ONCE_READY = ("graphs", "feeds", "changeovers")
 
 
 @dataclass(frozen=True)
@@ -109,8 +113,7 @@ class Resources:
             )
             if not transaction.execute(ending).rowcount:
                 return False
-            # A ready graph is whole in itself, so old versions of it can be deleted.
-            if status != "ready" or resource.kind == "graphs":
+            if status != "ready" or resource.kind in _NEED_NOTHING_ONCE_READY:
                 transaction.execute(sa.delete(dependencies).filter_by(resource_id=resource.id))
             if status != "ready":
                 transaction.execute(sa.delete(names).filter_by(model_id=resource.id))

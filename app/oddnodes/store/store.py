@@ -9,6 +9,7 @@ from oddnodes.store.attempts import Attempts
 from oddnodes.store.audit import Audit
 from oddnodes.store.backup_locks import BackupLocks
 from oddnodes.store.cache import Cache
+from oddnodes.store.cases import Cases
 from oddnodes.store.database import Database
 from oddnodes.store.failures import setup_errors
 from oddnodes.store.files import Files
@@ -16,7 +17,9 @@ from oddnodes.store.folder import DataFolder
 from oddnodes.store.graphs import Graphs
 from oddnodes.store.incoming import Incoming
 from oddnodes.store.keys import Keys
+from oddnodes.store.monitors import Monitors
 from oddnodes.store.names import Names
+from oddnodes.store.outbox import Outbox
 from oddnodes.store.part_users import PartUsers
 from oddnodes.store.resources import Kind, Resource, Resources
 from oddnodes.store.trials import Trials
@@ -32,6 +35,9 @@ class Store:
         self.names = Names(self.database)
         self.trials = Trials(self.database)
         self.attempts = Attempts(self.database)
+        self.monitors = Monitors(self.database)
+        self.cases = Cases(self.database)
+        self.outbox = Outbox(self.database)
         self.keys = Keys(self.database)
         self.audit = Audit(self.database)
         self.files = Files(settings, PartUsers(self.database))

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from oddnodes.core.monitoring.case import Conventions
 
 FeatureValue = float | str | None
+Topics = list[tuple[str, float]]  # what raised a score, and by how much in log-odds
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,7 @@ class Answers:
     model_id: str
     score: list[float]
     case: dict[int, int]  # the row of each alert -> its case
+    topics: list[Topics] = field(default_factory=list)  # where reasons were asked for
 
 
 @dataclass(frozen=True)

@@ -49,11 +49,13 @@ class RunningMonitor:
     def desks(self) -> list[Desk]:
         return [self.champion, self.challenger] if self.challenger else [self.champion]
 
-    def take(self, new_accounts: list[str], batch: Batch) -> tuple[TransfersEntry, Changes]:
+    def take(
+        self, new_accounts: list[str], batch: Batch, *, explain: bool
+    ) -> tuple[TransfersEntry, Changes]:
         """Score new transfers and put them into cases."""
         self.accounts.add(new_accounts)
         columns = Columns.of(batch)
-        answers, changes = self._answer(self.champion, columns)
+        answers, changes = self._answer(self.champion, columns, explain=explain)
         in_shadow = self._answer(self.challenger, columns)[0] if self.challenger else None
         self.next_transfer += len(batch)
         return TransfersEntry(new_accounts, batch, answers, in_shadow), changes
@@ -103,11 +105,14 @@ class RunningMonitor:
         )
         self._answer(desk, Columns.of(Batch([""], [0], [0], [1.0], [0.0])))
 
-    def _answer(self, desk: Desk, columns: Columns) -> tuple[Answers, Changes]:
-        scores = desk.scorer.score(columns)
+    def _answer(
+        self, desk: Desk, columns: Columns, *, explain: bool = False
+    ) -> tuple[Answers, Changes]:
+        scored = desk.scorer.score(columns)
+        scores, topics = scored.scores, desk.scorer.topics(scored) if explain else []
         changes = self._file(desk, columns, scores)
         alerts = {number - self.next_transfer: case for number, case in changes.alerts.items()}
-        return Answers(desk.model_id, scores.tolist(), alerts), changes
+        return Answers(desk.model_id, scores.tolist(), alerts, topics), changes
 
     def _file(self, desk: Desk, columns: Columns, scores: Floats) -> Changes:
         scored = ScoredBatch(

@@ -8,13 +8,14 @@ import numpy as np
 from oddnodes.core.detectors.timeline import scoring
 from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, unit_seconds
 from oddnodes.core.detectors.timeline.feed import Batch as EncodedBatch
-from oddnodes.core.detectors.timeline.model import TimelineModel, tabulate
+from oddnodes.core.detectors.timeline.model import Scored, TimelineModel, tabulate
 from oddnodes.core.detectors.timeline.state import State
 from oddnodes.core.graph.index import Graph
+from oddnodes.core.model.timeline.topics import Leading
 from oddnodes.core.monitoring.accounts import Accounts, customer_number
 from oddnodes.core.monitoring.case import Conventions
-from oddnodes.core.monitoring.entries import AccountUpdate, Batch, Flag, Label
-from oddnodes.core.types import Array, Floats, Nodes, Progress
+from oddnodes.core.monitoring.entries import AccountUpdate, Batch, Flag, Label, Topics
+from oddnodes.core.types import Floats, Nodes, Progress
 
 
 class Columns(NamedTuple):
@@ -57,7 +58,6 @@ class Scorer:
     def __init__(self, model: TimelineModel, state: ScorerState) -> None:
         encoding = replace(model.encoding, unit_seconds=state.unit_seconds)
         self.model, self.state = replace(model, encoding=encoding), state
-        self.table: Array = np.empty(0)  # the columns of the batch that was scored last
 
     @classmethod
     def after(cls, model: TimelineModel, history: Graph, progress: Progress) -> Start:
@@ -72,10 +72,12 @@ class Scorer:
         nodes = np.argsort(scored.account[: history.node_count]).astype(np.int32)
         return Start(cls(model, state), scored.scores.transfers, nodes)
 
-    def score(self, columns: Columns) -> Floats:
-        scored = self.model.step(self.state.timeline, self._prepared(columns))
-        self.table = scored.table
-        return scored.scores
+    def score(self, columns: Columns) -> Scored:
+        return self.model.step(self.state.timeline, self._prepared(columns))
+
+    def topics(self, scored: Scored) -> list[Topics]:
+        leading = Leading.of(self.model.columns, scoring.explain(self.model, scored.table))
+        return [leading.topics(row) for row in range(len(scored.table))]
 
     def advance(self, columns: Columns) -> None:
         """As `score` leaves the state, but sooner."""
