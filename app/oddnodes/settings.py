@@ -43,6 +43,7 @@ class Settings(BaseSettings, Limits):
     root_path: str = Field("", pattern=r"^(/[\w.~-]+)*$")
     api_key: SecretStr | None = None
     webhook_private_addresses: bool = False
+    checkpoint_transfers: PositiveInt = 250_000
     worker_id: str = Field("local", pattern=r"^[\w.-]{1,64}$")
     worker_processes: PositiveInt = 2
     cache_bytes: PositiveInt = Field(default_factory=lambda: machine.memory_bytes() // 4)

@@ -10,12 +10,15 @@ from oddnodes.api.gate import Gate
 from oddnodes.api.openapi import add_keys_and_problems
 from oddnodes.api.problems import add_handlers
 from oddnodes.api.routes import (
+    cases,
     comparisons,
     experiments,
+    feeds,
     graphs,
     jobs,
     live,
     models,
+    monitors,
     names,
     operations,
     pages,
@@ -30,7 +33,17 @@ _DESCRIPTION = """Which accounts in a transaction graph deserve a look, and why.
 Press **Authorize** and give your API key. Then upload a graph, fit a model on its `id`, and ask the
 model for scores."""
 
-_TAGS = ("graphs", "models", "names", "scorings", "comparisons", "experiments", "jobs")
+_TAGS = (
+    "graphs",
+    "models",
+    "monitors",
+    "cases",
+    "names",
+    "scorings",
+    "comparisons",
+    "experiments",
+    "jobs",
+)
 
 
 def create_app(service: Service) -> FastAPI:
@@ -48,9 +61,12 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.api = ApiState(service)
     app.add_middleware(Gate, state=app.state.api)
-    # Routes are tried in order, so the scoring call comes first.
+    # Routes are tried in order, so the scoring calls come first.
     modules = (
         live,
+        feeds,
+        monitors,
+        cases,
         graphs,
         previews,
         models,
@@ -62,9 +78,10 @@ def create_app(service: Service) -> FastAPI:
         pages,
         operations,
     )
-    for module in modules:
-        app.include_router(module.router)
-    add_handlers(app, [route for module in modules for route in module.router.routes])
+    routers = [*(module.router for module in modules), *monitors.job_routers]
+    for router in routers:
+        app.include_router(router)
+    add_handlers(app, [route for router in routers for route in router.routes])
     from_routes = app.openapi
     app.openapi = cache(lambda: add_keys_and_problems(from_routes()))  # type: ignore[method-assign]
     return app

@@ -23,7 +23,9 @@ def creating(kind: Kind) -> dict[str, Any]:
     return {"status_code": 201, "response_model": answer, "responses": {202: pending}}
 
 
-async def answer_creation(api: Runner, resource: Resource, wait: float) -> Response:
+async def answer_creation(
+    api: Runner, resource: Resource, wait: float, **shown_once: object
+) -> Response:
     try:
         made = await wait_for(api, resource.kind, resource.id, wait)
     except (UnavailableError, OverloadedError):  # the job is accepted, so the caller needs its id
@@ -33,7 +35,9 @@ async def answer_creation(api: Runner, resource: Resource, wait: float) -> Respo
             await api.run(catalogue.withdraw, made.id)
         raise error
     location = {"Location": f"/v1/{made.kind}/{made.id}"}
-    return as_json(made, 201 if made.status == "ready" else 202, location)
+    return as_json(
+        made.model_copy(update=shown_once), 201 if made.status == "ready" else 202, location
+    )
 
 
 async def wait_for(api: Runner, kind: Kind | None, reference: str, wait: float) -> Job:
@@ -44,8 +48,8 @@ async def wait_for(api: Runner, kind: Kind | None, reference: str, wait: float) 
     return await api.run(catalogue.get, kind, job.id)
 
 
-def collection_router(kind: Kind) -> APIRouter:
-    router = new_router(kind, f"/v1/{kind}")
+def collection_router(kind: Kind, tag: str | None = None) -> APIRouter:
+    router = new_router(tag or kind, f"/v1/{kind}")
     noun, answer = KINDS[kind].noun, KINDS[kind].description
 
     @router.get("", name=f"list_{kind}", response_model=Listing[answer])  # type: ignore[valid-type]

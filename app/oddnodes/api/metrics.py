@@ -1,4 +1,4 @@
-"""Prometheus metrics. Labels hold route templates, never ids."""
+"""Prometheus metrics. Labels hold route templates, and no ids but those of monitors."""
 
 from functools import cache, partial
 
@@ -13,6 +13,7 @@ from prometheus_client import (
 from starlette.types import Scope
 
 from oddnodes.api.lanes import Places
+from oddnodes.api.monitor_metrics import MonitorMetrics
 from oddnodes.service.operations import Load
 
 _SECONDS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60)
@@ -36,6 +37,8 @@ class Metrics:
         waiting = gauge("waiting_calls", "Calls in line for a thread or a download.", ["queue"])
         for queue in queues:
             waiting.labels(queue.work).set_function(partial(getattr, queue, "waiting"))
+        self.monitors = MonitorMetrics()
+        self.registry.register(self.monitors)
         self._request_series = cache(self._requests.labels)
 
     def exposition(self, load: Load | None) -> bytes:

@@ -17,6 +17,7 @@ from oddnodes.errors import ConflictError
 from oddnodes.service import names, operations
 from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error, storage_errors
+from oddnodes.service.monitoring.tending import tend_for_ever
 
 _SECONDS_BETWEEN_CHORES = 3
 _TICKS_PER_SECOND = 10
@@ -38,6 +39,7 @@ def serve(service: Service, listener: socket.socket) -> None:
     """Answer requests until a signal says to stop."""
     operations.keep_house(service)
     threading.Thread(target=_keep_house, args=(service,), daemon=True).start()
+    threading.Thread(target=tend_for_ever, args=(service,), daemon=True).start()
     # The multipart parser's warnings quote bytes of the body.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     app = create_app(service)

@@ -22,8 +22,13 @@ _APPLICATION = "oddnodes"
 _WORKFLOW = "run_task"
 
 # Each queue has places of its own, so that a long job holds up only jobs of its sort.
-_QUEUES = _UPLOADS, _TASKS, _EXPERIMENTS = "uploads", "tasks", "experiments"
-_QUEUE_OF_KIND = {"graphs": _UPLOADS, "experiments": _EXPERIMENTS}
+_QUEUES = _UPLOADS, _TASKS, _EXPERIMENTS, _MONITORS = "uploads", "tasks", "experiments", "monitors"
+_QUEUE_OF_KIND = {
+    "graphs": _UPLOADS,
+    "feeds": _UPLOADS,
+    "experiments": _EXPERIMENTS,
+    "monitors": _MONITORS,  # such a job may wait for a fit, so it must not take a fit's place
+}
 
 # DBOS resumes only workflows of its own version, so this must not change with a release.
 _WORKFLOW_VERSION = "1"

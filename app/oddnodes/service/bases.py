@@ -9,6 +9,7 @@ from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.source import Source
 from oddnodes.service import resources
 from oddnodes.service.context import Service
+from oddnodes.service.kinds import KINDS
 from oddnodes.service.resources import Resource
 from oddnodes.store.graphs import StoredParts, is_format_1
 
@@ -25,11 +26,17 @@ class Day:
 
 
 def base_resource(service: Service, reference: str) -> Resource:
-    """The resource that the field `base` names."""
-    return resources.get_ready(service, "graphs", reference)
+    """The resource that the field `base` names: a graph or a monitor."""
+    is_monitor = reference.startswith(KINDS["monitors"].id_prefix)
+    return resources.get_ready(service, "monitors" if is_monitor else "graphs", reference)
 
 
 def parts_of(service: Service, base: Resource) -> StoredParts:
+    if base.kind == "monitors":
+        from oddnodes.service.monitoring.as_graph import named_log
+
+        history_id, named = named_log(service, base.id)
+        return with_named(service, base_resource(service, history_id), named)
     stored = service.store.graphs.parts(base)
     return _with_format_1_choices(service, base, stored) if is_format_1(base) else stored
 

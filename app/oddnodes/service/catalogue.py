@@ -6,6 +6,7 @@ from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Listing, Service
 from oddnodes.service.descriptions.jobs import Description, Job
 from oddnodes.service.kinds import KINDS
+from oddnodes.service.monitoring import status as monitor_status
 from oddnodes.store.resources import Kind, Resource, Status
 
 
@@ -69,7 +70,7 @@ def describe_job(service: Service, resource: Resource) -> Job:
     report = f"{service.settings.root_path}/v1/{resource.kind}/{resource.id}/report"
     return Job(
         id=resource.id,
-        report=report if resource.status == "ready" else None,
+        report=report if resource.status == "ready" and KINDS[resource.kind].has_page else None,
         kind=resource.kind,
         status=resource.status,
         progress=resource.progress,
@@ -87,6 +88,8 @@ def describe(service: Service, resource: Resource) -> Description:
     if resource.kind == "models":
         names = service.store.names.of(resource.id)
         fields |= {"name": next(iter(names), None), "names": names}
+    if resource.kind == "monitors" and resource.status == "ready":
+        fields |= vars(monitor_status.of(service, resource.id))
     return KINDS[resource.kind].description.model_validate(fields)
 
 

@@ -8,6 +8,7 @@ from oddnodes.service.descriptions.experiments import Experiment
 from oddnodes.service.descriptions.graphs import Graph
 from oddnodes.service.descriptions.jobs import Description
 from oddnodes.service.descriptions.models import Model, Scoring
+from oddnodes.service.descriptions.monitors import Changeover, Feed, Monitor
 from oddnodes.store.resources import Kind
 
 
@@ -16,6 +17,7 @@ class KindOfResource:
     noun: str
     id_prefix: str
     description: type[Description]
+    has_page: bool = True
 
 
 KINDS: dict[Kind, KindOfResource] = {
@@ -24,6 +26,9 @@ KINDS: dict[Kind, KindOfResource] = {
     "scorings": KindOfResource("scoring", "s_", Scoring),
     "comparisons": KindOfResource("comparison", "c_", Comparison),
     "experiments": KindOfResource("experiment", "e_", Experiment),
+    "monitors": KindOfResource("monitor", "mon_", Monitor),
+    "feeds": KindOfResource("feed", "feed_", Feed, has_page=False),
+    "changeovers": KindOfResource("changeover", "change_", Changeover, has_page=False),
 }
 
 

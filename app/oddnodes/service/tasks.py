@@ -9,6 +9,7 @@ from oddnodes.core.types import Progress, no_progress
 from oddnodes.errors import ConflictError, StorageError, UnavailableError
 from oddnodes.service import comparisons, experiments, graphs, models, resources, scorings
 from oddnodes.service.context import Outcome, Service
+from oddnodes.service.monitoring import changeovers, feeds, monitors
 from oddnodes.store.failures import storage_errors
 from oddnodes.store.resources import Kind, Resource
 
@@ -19,6 +20,9 @@ _RUN: dict[Kind, Callable[[Service, Resource, int, Progress], Outcome | None]] =
     "scorings": scorings.run,
     "comparisons": comparisons.run,
     "experiments": experiments.run,
+    "monitors": monitors.run,
+    "feeds": feeds.run,
+    "changeovers": changeovers.run,
 }
 
 _SECONDS_BETWEEN_REPORTS = 0.25

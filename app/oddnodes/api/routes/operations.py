@@ -15,6 +15,7 @@ from oddnodes.api.routing import new_router
 from oddnodes.errors import DiskFullError, OverloadedError, StorageError
 from oddnodes.service import operations
 from oddnodes.service.context import Listing
+from oddnodes.service.monitoring import status
 
 router = new_router("operations")
 
@@ -68,6 +69,8 @@ async def ready(request: Request) -> Response:
 async def metrics(api: Api) -> Response:
     """For Prometheus."""
     load = None
+    api.state.metrics.monitors.statuses = {}
     with suppress(StorageError, OverloadedError):
         load = await api.run_brief(operations.load)
+        api.state.metrics.monitors.statuses = await api.run(status.of_all)
     return Response(api.state.metrics.exposition(load), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,33 @@
+"""A monitor's log in the form in which a graph takes it, to fit again."""
+
+from oddnodes.core.monitoring.entries import AccountsEntry, Batch, LabelsEntry, TransfersEntry
+from oddnodes.ingest.graph.named import Named, NamedAccount, NamedLabel, NamedTransfers
+from oddnodes.service.context import Service
+from oddnodes.service.monitoring import stored
+from oddnodes.service.monitoring.replica import replica_of
+
+
+def named_log(service: Service, monitor_id: str) -> tuple[str, Named]:
+    """The id of the history, and all that has been added to it."""
+    replica = replica_of(service, monitor_id)
+    through = replica.follow().sequence
+    names = [*replica.running.accounts.names, None]  # the last is for NO_NODE
+    batches, labels, accounts, flags = [], [], [], {}
+    for _, _, entry in service.store.monitors.entries(monitor_id, 0, through):
+        if isinstance(entry, TransfersEntry):
+            batches.append(entry.batch)
+        elif isinstance(entry, AccountsEntry):
+            accounts += [
+                NamedAccount(str(names[one.account]), one.features, one.customer, one.segment)
+                for one in entry.updates
+            ]
+        elif isinstance(entry, LabelsEntry):
+            labels += [
+                NamedLabel(str(names[one.account]), one.value, one.known_at) for one in entry.labels
+            ]
+            flags |= {one.transfer: one.value for one in entry.flags}
+    batch = Batch.joined(batches)
+    ends = {end: [names[number] for number in getattr(batch, end)] for end in ("source", "target")}
+    late_flags = {one.id: flags[one.number] for one in stored.by_number(replica, set(flags))}
+    transfers = NamedTransfers(**vars(batch) | ends)
+    return replica.setup.graph_id, Named(transfers, labels, accounts, late_flags)

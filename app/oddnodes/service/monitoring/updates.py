@@ -1,0 +1,126 @@
+"""New features of accounts, and late reports and flags."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from oddnodes.core.monitoring.entries import AccountsEntry, AccountUpdate, Flag, Label, LabelsEntry
+from oddnodes.errors import InvalidInputError
+from oddnodes.service.access import Call, Role, use_case
+from oddnodes.service.monitoring.specs import (
+    AccountSpec,
+    AccountsSpec,
+    FlagSpec,
+    LabelSpec,
+    LabelsSpec,
+    Time,
+)
+from oddnodes.service.monitoring.times import read_time
+from oddnodes.store import audit
+
+if TYPE_CHECKING:
+    from oddnodes.service.monitoring.replica import Replica
+
+
+@dataclass(frozen=True)
+class Taken:
+    monitor_id: str
+    accounts: int = 0
+    labels: int = 0
+    flags: int = 0
+
+
+@use_case()
+def update_accounts(call: Call, monitor_id: str, spec: AccountsSpec) -> Taken:
+    from oddnodes.service.monitoring.replica import replica_of
+
+    taken = Taken(monitor_id, accounts=len(spec.accounts))
+    entry = call.entry("accounts", monitor_id, taken)
+    record_accounts(replica_of(call.service, monitor_id), spec.accounts, entry)
+    return taken
+
+
+@use_case(Role.ANALYST)
+def add_labels(call: Call, monitor_id: str, spec: LabelsSpec) -> Taken:
+    from oddnodes.service.monitoring.replica import replica_of
+
+    taken = Taken(monitor_id, labels=len(spec.labels), flags=len(spec.flags))
+    record_labels(
+        replica_of(call.service, monitor_id),
+        spec.labels,
+        spec.flags,
+        call.entry("labels", monitor_id, taken),
+    )
+    return taken
+
+
+def record_accounts(replica: "Replica", accounts: list[AccountSpec], entry: audit.Entry) -> None:
+    with replica.writing() as log:
+        numbers, new_accounts = replica.running.accounts.numbers([one.node for one in accounts])
+        kinds = replica.setup.features
+        updates = [
+            AccountUpdate(number, _features(one, kinds), one.customer, one.segment)
+            for number, one in zip(numbers, accounts, strict=True)
+        ]
+        replica.record(log, AccountsEntry(new_accounts, updates))
+        audit.append(log.transaction, entry)
+
+
+def record_labels(
+    replica: "Replica", reports: list[LabelSpec], told: list[FlagSpec], entry: audit.Entry
+) -> None:
+    from oddnodes.service.monitoring import intake, stored
+
+    ids = [one.id for one in told]
+    stored.prepare(replica, ids)
+    with replica.writing() as log:
+        setup, clock = replica.setup, replica.running.clock
+
+        def known_at(given: Time | None, place: str) -> float:
+            time = clock if given is None else read_time(given, setup.conventions.unit, place)
+            if time > intake.latest_allowed(setup, clock):
+                raise InvalidInputError(f"{place}: this is far in the future.")
+            return time
+
+        numbers, new_accounts = replica.running.accounts.numbers([one.node for one in reports])
+        labels = [
+            Label(number, one.value, known_at(one.time, f"labels[{row}].time"))
+            for row, (number, one) in enumerate(zip(numbers, reports, strict=True))
+        ]
+        found, flags = stored.by_id(replica, ids), []
+        for row, flag in enumerate(told):
+            if row not in found:
+                raise InvalidInputError(f"flags[{row}].id: there is no transfer {flag.id!r}.")
+            content, time = found[row].content, known_at(flag.time, f"flags[{row}].time")
+            ends = content.source, content.target
+            flags.append(Flag(found[row].number, *ends, content.time, flag.value, time))
+        replica.record(log, LabelsEntry(new_accounts, labels, flags))
+        audit.append(log.transaction, entry)
+
+
+def _features(account: AccountSpec, kinds: dict[str, str]) -> dict[str, float | str | None]:
+    features = dict(account.features)
+    for name, value in features.items():
+        if name not in kinds:
+            known = ", ".join(list(kinds)[:20]) or "none"
+            raise InvalidInputError(f"features: the history has no `{name}`. It has {known}.")
+        if value is not None:
+            try:
+                features[name] = _as_kind(value, kinds[name])
+            except (ValueError, InvalidInputError):
+                raise InvalidInputError(
+                    f"features: `{name}` of {account.node!r} must be a {kinds[name]}."
+                ) from None
+    return features
+
+
+def _as_kind(value: float | str, kind: str) -> float | str:
+    if kind == "text":
+        return value if isinstance(value, str) else f"{value:.15g}"
+    number = (
+        read_time(value, "seconds", "")
+        if kind == "date" and isinstance(value, str)
+        else float(value)
+    )
+    if abs(number) < float("inf"):
+        return number
+    raise ValueError(value)

@@ -1,0 +1,154 @@
+import polars as pl
+import pytest
+
+from tests.monitoring.conftest import deposits, transfer
+from tests.monitors import Monitor, as_calls, as_file, in_batches, without_owner
+
+
+def scores_of(server, model, graph):
+    scoring = server.create("scorings", model_id=model["id"], graph_id=graph["id"])
+    rows = server.get(f"/v1/scorings/{scoring['id']}/transfers", limit=10_000)["transfers"]
+    return {row["id"]: row["score"] for row in rows}
+
+
+@pytest.fixture(scope="module")
+def whole(server, flagged, bank):
+    return scores_of(server, flagged, server.upload(as_file(bank)))
+
+
+def test_calls_batches_and_files_give_the_scores_of_a_scoring(server, flagged, future, feed, whole):
+    singly, batched, filed = (Monitor(server, model_id=flagged["id"]) for _ in range(3))
+    calls = [*in_batches(feed[:150], 1), *in_batches(feed[150:], 77)]
+    answers = [row for call in calls for row in singly.send(call)]
+    assert [row["score"] for row in answers] == pytest.approx(
+        [whole[row["id"]] for row in feed], abs=1e-9
+    )
+    assert without_owner(batched.send(feed), batched.id) == without_owner(answers, singly.id)
+
+    newest_first = future.sort("time", descending=True, maintain_order=True)
+    job = filed.send_file(as_file(newest_first))
+    assert (job["transfers"], job["repeated"]) == (len(feed), 0)
+    kept = filed.get("transfers", limit=10_000)["transfers"]
+    assert [(row["id"], row["score"]) for row in kept] == [
+        (row["id"], row["score"]) for row in answers
+    ]
+    first, *others = (without_owner(one.cases(), one.id) for one in (singly, batched, filed))
+    assert first and others == [first, first]
+
+    for answer in answers:
+        assert answer["alert"] == (answer["case_id"] is not None)
+    for answer in [row for row in answers if row["alert"]][:20]:
+        assert answer["id"] in server.get(f"/v1/cases/{answer['case_id']}")["transfers"]
+
+
+def test_a_resent_id_gets_its_first_answer(monitor, past, feed, whole):
+    first = monitor.send(feed[:50])
+    assert monitor.send([*feed[40:60], feed[59]])[:10] == first[40:]
+    (old,) = monitor.send(as_calls(past.tail(1)))
+    assert old == {
+        "id": old["id"],
+        "score": pytest.approx(whole[old["id"]]),
+        "alert": False,
+        "case_id": None,
+    }
+    assert monitor.send(feed[60:61])[0]["score"] == pytest.approx(whole[feed[60]["id"]])
+    assert monitor.get()["transfers"] == 61
+
+
+def test_a_file_that_is_sent_again_counts_once(monitor, future):
+    without_ids = as_file(future.head(30).drop("transfer_id"))
+    assert [monitor.send_file(without_ids)["repeated"] for _ in range(2)] == [0, 30]
+    assert monitor.get()["transfers"] == 30
+
+
+def test_a_refused_call_keeps_nothing(monitor, past, future, feed, whole):
+    monitor.send(feed[:1])
+    (old,), new = as_calls(past.head(1)), transfer("new", "x", "y", 5, 0)
+    faults = {
+        "another `weight`": feed[0] | {"weight": 1},
+        "another `target`": old | {"target": "someone"},
+        "in this call twice": new | {"weight": 6},
+        "far in the future": new | {"id": "typo", "time": "2205-03-01"},
+        "transfers[2].time": new | {"id": "a", "time": "soon"},
+        "transfers[2].weight": new | {"id": "a", "weight": None},
+        "give `source` or `target`": new | {"id": "a", "source": " ", "target": None},
+    }
+    for message, fault in faults.items():
+        answer = monitor.post("transfers", transfers=[feed[1], new, fault])
+        assert (answer.status_code, message in answer.json()["detail"]) == (422, True), answer.text
+    changed = future.head(5).with_columns(pl.col("amount") + 1)
+    assert monitor.post_file("transfers", "edges", as_file(changed)).status_code == 422
+    assert monitor.get()["transfers"] == 1
+    assert monitor.send(feed[1:2])[0]["score"] == pytest.approx(whole[feed[1]["id"]])
+
+
+def test_a_late_transfer_is_kept_and_moves_no_clock(monitor, feed):
+    first = monitor.send(feed[100:200])
+    clock = monitor.get()["clock"]
+    assert 0 < monitor.send(feed[:1])[0]["score"] < 1
+    assert (monitor.get()["clock"], monitor.get()["transfers"]) == (clock, 101)
+    assert monitor.send(feed[100:200]) == first
+
+
+def test_labels_count_from_when_they_are_known_as_in_the_monitors_graph(
+    server, monitor, flagged, feed, whole
+):
+    monitor.send(feed[:300])
+    later = [row for row in feed[300:] if row["time"] > feed[299]["time"]]
+    suspect = next(row["source"] for row in later if row["source"])
+    assert monitor.post("labels", labels=[{"node": suspect}]).status_code == 200
+    assert monitor.post("labels", flags=[{"id": "unknown"}]).status_code == 422
+    answers = {row["id"]: row["score"] for row in monitor.send(later)}
+    first = next(row["id"] for row in later if row["source"] == suspect)
+    assert answers[first] > 1.5 * whole[first]
+    graph = server.upload(base=monitor.id)
+    again = scores_of(server, flagged, graph)
+    assert len(again) == len(whole) - len(feed) + 300 + len(later)
+    assert answers == pytest.approx({name: again[name] for name in answers}, abs=1e-9)
+
+
+def test_a_challenger_changes_no_answer_until_it_is_promoted(
+    server, monitor, flagged, unlabelled, bank, feed, whole
+):
+    theirs = scores_of(server, unlabelled, server.upload(as_file(bank)))
+    monitor.send(feed[:200])
+    assert monitor.put("challenger", model_id=unlabelled["id"])["challenger_id"] == unlabelled["id"]
+    answers = monitor.send(feed[200:1200])
+    assert [row["score"] for row in answers] == pytest.approx([whole[row["id"]] for row in answers])
+    sides = monitor.get("challenger")
+    assert sides["transfers"] == 1000
+    assert sides["champion"]["alerts"] == sum(row["alert"] for row in answers)
+    for row in sides["challenger"]["only_here"] + sides["champion"]["only_here"]:
+        assert row["challenger_score"] == pytest.approx(theirs[row["id"]])
+    assert server.http.delete(f"/v1/models/{unlabelled['id']}").status_code == 409
+
+    cases = monitor.cases()
+    changed = monitor.put("model", model_id=unlabelled["id"])
+    assert (changed["model_id"], changed["challenger_id"]) == (unlabelled["id"], None)
+    assert monitor.cases() == cases
+    assert monitor.send(feed[200:1200]) == answers
+    answers = monitor.send(feed[1200:])
+    assert [row["score"] for row in answers] == pytest.approx(
+        [theirs[row["id"]] for row in answers]
+    )
+
+
+def test_reasons_cite_the_log_and_come_again_with_a_resent_id(monitor):
+    *earlier, last = deposits("mule")
+    monitor.send(earlier)
+    (answer,) = monitor.send([last], explain=True)
+    (structuring,) = (reason for reason in answer["reasons"] if reason["code"] == "structuring")
+    assert structuring["transfers"] == [one["id"] for one in deposits("mule")]
+    assert monitor.send([last], explain=True) == [answer]
+
+
+def test_only_a_timeline_model_can_monitor(server, fusion):
+    answer = server.post("monitors", model_id=fusion["id"])
+    assert (answer.status_code, "timeline" in answer.text) == (422, True)
+
+
+def test_a_deleted_monitor_leaves_no_file(server, monitor, feed):
+    monitor.send(feed[:5])
+    assert server.http.delete(monitor.path).status_code == 204
+    assert monitor.post("transfers", transfers=feed[:5]).status_code == 404
+    assert not [path for path in server.stored_files() if monitor.id in str(path)]
