@@ -18,6 +18,7 @@ SUITES = (
     "faults",
     "bank",
     "days",
+    "monitors",
 )
 
 
