@@ -54,13 +54,14 @@ def _is_pair(transfers: Transfers) -> Array:
 
 def _of_the_same_pairs(base: Parts, new: Transfers, netted: bool) -> Transfers:
     directed = base.header.directed
-    keys = pl.Series(pair_keys(new.source, new.target, directed)[_is_pair(new)])
+    keys = pl.LazyFrame({"key": pair_keys(new.source, new.target, directed)[_is_pair(new)]})
     source, target = pl.col("source"), pl.col("target")
+    columns = [source, target]
+    if netted:  # else the earlier amounts would only be added and taken away again
+        weights = pl.selectors.by_name("amount", "count", require_all=False)
+        columns.append(pl.coalesce(weights, 1.0).alias("amount"))
     if not directed:
         source, target = pl.min_horizontal(source, target), pl.max_horizontal(source, target)
-    is_wanted = (source.cast(pl.Int64) * 2**32 + target).is_in(keys.implode())
-    # Without netting, the earlier amounts would only be added and taken away again.
-    wanted = ["source", "target", "amount", "count"] if netted else ["source", "target"]
-    columns = pl.selectors.by_name(wanted, require_all=False)
-    scans = [part.scan().select(columns).filter(is_wanted) for part in base.transfers]
-    return join_transfers([from_table(frame.to_arrow()) for frame in pl.collect_all(scans)])
+    rows = pl.concat(part.scan().select(columns) for part in base.transfers)
+    rows = rows.with_columns(key=source.cast(pl.Int64) * 2**32 + target)
+    return from_table(rows.join(keys, on="key", how="semi").collect(engine="streaming").to_arrow())

@@ -1,5 +1,6 @@
 """Transfers that come twice under one id, in a file or in the file and its base."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,15 +46,25 @@ def find_repeats(
 
 
 def _with_ids(base: Parts, ids: pl.Series) -> pl.DataFrame:
-    scans = [part.scan() for part in base.transfers]
-    found = pl.collect_all(
-        scan.filter(pl.col("id").is_in(ids.drop_nulls().implode()))
-        for scan in scans
-        if "id" in scan.collect_schema()
-    )
+    scans = [scan for part in base.transfers if "id" in (scan := part.scan()).collect_schema()]
+    found = list(_with_own_ids(scans, ids)) if scans else []
     if base.transfers and len(like_made := ids.filter(ids.str.starts_with(MADE_ID_PREFIX))):
         found.append(_with_made_ids(base.all_transfers(), like_made.unique()))
     return pl.concat([pl.DataFrame(schema={"id": str}), *map(_content, found)], how="diagonal")
+
+
+def _with_own_ids(scans: list[pl.LazyFrame], ids: pl.Series) -> Iterator[pl.DataFrame]:
+    """One pass reads only the ids. Whole rows are read just where it found some."""
+    stored = pl.concat(
+        scan.select("id", part=pl.lit(number)).with_row_index(_ROW)
+        for number, scan in enumerate(scans)
+    )
+    hits = stored.join(pl.LazyFrame({"id": ids}), on="id", how="semi").collect(engine="streaming")
+    for _, of_part in hits.group_by("part"):
+        rows = of_part[_ROW].to_numpy()
+        first, last = int(rows.min()), int(rows.max())
+        stretch = scans[of_part["part"][0]].slice(first, last - first + 1)
+        yield stretch.filter(pl.col("id").is_in(of_part["id"].implode())).collect()
 
 
 def _with_made_ids(transfers: Transfers, ids: pl.Series) -> pl.DataFrame:
