@@ -29,6 +29,7 @@ _SECONDS_BETWEEN_REPORTS = 0.25
 
 _HEAVY_MODULES = (
     "oddnodes.ingest.upload",
+    "pyarrow.parquet",
     "oddnodes.core.model.snapshot",
     "oddnodes.core.detectors.fusion.detector",
     "lightgbm",
