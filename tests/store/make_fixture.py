@@ -16,11 +16,11 @@ from oddnodes.core.graph.tables import transfer_table
 from tests.servers import Server, run_command
 
 DETECTORS = {
-    "fusion": {"trees": 5},
+    "fusion": {"trees": 10},
     "oddball": {},
     "hybrid": {},
     "cna": {},
-    "timeline": {"trees": 5},
+    "timeline": {"trees": 10},
 }
 
 
