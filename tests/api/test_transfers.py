@@ -33,6 +33,12 @@ def test_transfers_come_back_as_they_were_sent_in_time_order(server, graph):
     assert "`until`" in detail_of(server.http.get(path, params={"until": "soon"}), 422)
 
 
+def test_a_span_is_cut_by_a_form_with_no_file(server, graph):
+    span = server.upload(base=graph["id"], since="2025-01-02 01:00", until="2025-01-03T01:00+01:00")
+    (kept,) = server.get(f"/v1/graphs/{span['id']}/transfers")["transfers"]
+    assert (kept["id"], span["span"]["dropped_transfers"]) == ("p4", 3)
+
+
 @pytest.mark.parametrize("file_format", ["csv", "parquet"])
 def test_a_download_uploads_as_the_same_transfers(server, graph, file_format):
     file = server.http.get(f"/v1/graphs/{graph['id']}/transfers", params={"format": file_format})

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 from tempfile import gettempprefix
+from urllib.parse import unquote_plus
 
 from fastapi import Request
 from pydantic import ValidationError
@@ -21,13 +22,15 @@ _LONGEST_FILE_NAME = 200
 
 
 class _Form:
-    def __init__(self, delivery: Delivery) -> None:
-        self.delivery = delivery
+    def __init__(self, delivery: Delivery, is_url_encoded: bool) -> None:
+        self.delivery, self.is_url_encoded = delivery, is_url_encoded
         self.fields: dict[str, str] = {}
         self.complete = False
 
     def on_field(self, field: Field) -> None:
         name, value = self._new_part(_text(field.field_name)), _text(field.value)
+        if self.is_url_encoded:  # as clients send `base` without a file; the parser only splits it
+            value = _text(unquote_plus(value).encode())
         if value and name in FILE_PARTS:
             raise InvalidInputError(f"{name}: send a file, as in `curl -F {name}=@{name}.csv`.")
         if value:  # forms send the fields that were left empty, too
@@ -70,7 +73,7 @@ async def receive_form(request: Request, delivery: Delivery) -> GraphSpec:
     content_type = media_type.lower() + separator + parameters
     if not content_type.startswith(("multipart/form-data", "application/x-www-form-urlencoded")):
         raise InvalidInputError("Send multipart/form-data, as in `curl -F edges=@transfers.csv`.")
-    form = _Form(delivery)
+    form = _Form(delivery, is_url_encoded=content_type.startswith("application/"))
     config = {
         "UPLOAD_DIR": str(delivery.folder),
         "UPLOAD_DELETE_TMP": False,
