@@ -10,7 +10,7 @@ from tests.core.reasons.oracle import Row
 @pytest.fixture(scope="module")
 def model(server):
     upload = {part: file for part, file in bank.upload().items() if part != "labels"}
-    return server.fit(server.upload(**upload), alert_rate=0.2)
+    return server.fit(server.upload(**upload), alert_rate=0.5)
 
 
 def test_stored_and_live_reasons_are_those_of_the_files(server, model):
@@ -38,5 +38,5 @@ def test_the_alert_that_a_new_day_causes_cites_that_day(server, model):
     oracle = bank.oracle(bank.ROWS + day)
     for reason in row["reasons"]:
         check(oracle, "acct-20", reason)
-    assert row["alert"]
+    assert row["alert"] and not server.score(model["id"], ["acct-20"])["scores"][0]["alert"]
     assert any(set(reason["transfers"]) == {each.id for each in day} for reason in row["reasons"])
