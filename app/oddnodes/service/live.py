@@ -16,6 +16,7 @@ from oddnodes.store.resources import Kind, Resource
 from oddnodes.store.scorings import read_tables
 
 _MOST_NODES_AT_ONCE = 100
+_NODES_PER_STEP = 500
 _MOST_KNOWN_SHOWN = 5
 
 
@@ -60,10 +61,10 @@ def score_at_once(call: Call, kind: Kind, reference: str, spec: ScoreSpec) -> Sc
 @use_case(Role.SCORE)
 def score(call: Call, kind: Kind, reference: str, spec: ScoreSpec) -> Scored:
     try:
-        resource, found = _score(call.service, kind, reference, spec)
+        resource, found = _score(call, kind, reference, spec)
     except (StorageError, NotFoundError, ConflictError):
         # The name may have moved on, and its old model been deleted, since we resolved it.
-        resource, found = _score(call.service, kind, reference, spec)
+        resource, found = _score(call, kind, reference, spec)
     return _release(call, spec, score_tables.model_id_of(resource), resource.id, found)
 
 
@@ -96,13 +97,27 @@ def live_scoring(service: Service, resource: Resource) -> Live:
     return service.store.cache.get((resource.id, "live"), paths, load)
 
 
-def _score(service: Service, kind: Kind, reference: str, spec: ScoreSpec) -> tuple[Resource, Found]:
+def _score(call: Call, kind: Kind, reference: str, spec: ScoreSpec) -> tuple[Resource, Found]:
+    call.stop_if_abandoned()
+    service = call.service
     resource = resources.get_ready(service, kind, reference)
     if _is_look_up(spec):
         return resource, score_tables.load(service, resource).look_up(spec.nodes)
     scoring = live_scoring(service, resource)
+    if not (spec.edges or spec.features):
+        return resource, _explain_in_steps(call, scoring, spec.nodes)
     edges = [_new_edge(scoring.graph, place, edge) for place, edge in enumerate(spec.edges)]
     return resource, scoring.score(spec.nodes, Overlay(edges, spec.features), spec.explain)
+
+
+def _explain_in_steps(call: Call, scoring: Live, nodes: list[str]) -> Found:
+    found = Found([], [])
+    for first in range(0, len(nodes), _NODES_PER_STEP):
+        call.stop_if_abandoned()
+        step = scoring.score(nodes[first : first + _NODES_PER_STEP], explain=True)
+        found.rows.extend(step.rows)
+        found.unknown.extend(step.unknown)
+    return found
 
 
 def _release(call: Call, spec: ScoreSpec, model_id: str, scored_id: str, found: Found) -> Scored:
