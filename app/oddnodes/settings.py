@@ -41,6 +41,7 @@ class Settings(BaseSettings, Limits):
     models_dir: Path = Path("models")
     database_url: str | None = None
     root_path: str = Field("", pattern=r"^(/[\w.~-]+)*$")
+    shell_prefix: str = ""
     api_key: SecretStr | None = None
     webhook_private_addresses: bool = False
     checkpoint_transfers: PositiveInt = 250_000

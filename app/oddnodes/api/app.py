@@ -25,6 +25,7 @@ from oddnodes.api.routes import (
     previews,
     scorings,
 )
+from oddnodes.api.routing import Shortcut
 from oddnodes.api.state import ApiState
 from oddnodes.service.context import Service
 
@@ -60,8 +61,6 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.api = ApiState(service)
-    app.add_middleware(Gate, state=app.state.api)
-    # Routes are tried in order, so the scoring calls come first.
     modules = (
         live,
         feeds,
@@ -81,7 +80,10 @@ def create_app(service: Service) -> FastAPI:
     routers = [*(module.router for module in modules), *monitors.job_routers]
     for router in routers:
         app.include_router(router)
-    add_handlers(app, [route for router in routers for route in router.routes])
+    routes = [route for router in routers for route in router.routes]
+    add_handlers(app, routes)
+    app.add_middleware(Shortcut, routes=routes)
+    app.add_middleware(Gate, state=app.state.api)  # the last one added comes first
     from_routes = app.openapi
     app.openapi = cache(lambda: add_keys_and_problems(from_routes()))  # type: ignore[method-assign]
     return app

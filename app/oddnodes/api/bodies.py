@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 from fastapi import Request
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
+from starlette.requests import ClientDisconnect
 
 from oddnodes.api.gate import hold_until_answered
 from oddnodes.api.problems import describe_faults
@@ -24,13 +26,21 @@ async def read_json(request: Request, schema: TypeAdapter[Body]) -> Body:
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type != "application/json" and not media_type.endswith("+json"):
         raise InvalidInputError("Send the body as JSON, with `Content-Type: application/json`.")
-    body = bytearray()
-    async for chunk in request.stream():
+    body, more = bytearray(), True
+    while more:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        chunk, more = message.get("body", b""), message.get("more_body", False)
         if len(body) < _LARGE_FROM <= len(body) + len(chunk):
             await hold_until_answered(request.scope, state.large_bodies)
         body += chunk
     if len(body) < _PARSED_IN_A_THREAD_FROM:
-        return _validate(schema, _parse(body))
+        try:
+            parsed = from_json(body)
+        except ValueError:
+            parsed = _parse(body)  # slower, but it takes a byte order mark and says where it fails
+        return _validate(schema, parsed)
     return await state.ordinary.run(partial(_read_in_steps, schema, body))
 
 

@@ -52,6 +52,8 @@ class Gate:
             with storage_errors(), suppress(ClientDisconnect):
                 if not OPEN_PATHS.fullmatch(path):
                     scope["caller"] = await self._admit(scope, path, headers)
+                elif path == "/openapi.json":  # made on first use, which takes a second
+                    await self._state.ordinary.run(scope["app"].openapi)
                 await self._app(scope, self._limited(path, headers, receive), note_status)
         except (Exception, asyncio.CancelledError) as error:
             stopping = isinstance(error, asyncio.CancelledError)

@@ -1,7 +1,7 @@
 """How a route reaches the service: only through use cases, each run where its cost belongs."""
 
 import re
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from functools import cached_property, partial
 from typing import Annotated, Any, TypeVar
 
@@ -9,6 +9,8 @@ from fastapi import APIRouter, Request, Response, params
 from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, TypeAdapter
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from oddnodes.api.bodies import read_json
 from oddnodes.api.gate import READS, hold_until_answered
@@ -100,24 +102,39 @@ class _ReadRequest(Request):
 
 
 class _Route(APIRoute):
+    @cached_property
+    def role(self) -> Role:
+        return getattr(self.endpoint, "role", Role.ADMIN)
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        role = getattr(self.endpoint, "role", Role.ADMIN)
 
         async def handle_if_allowed(request: Request) -> Response:
             if request.method not in READS:
-                request.scope["caller"].require(role)
-            if self._json_body is None:
-                return _under_root_path(request, await handle(request))
-            body = await read_json(request, self._json_body)
-            if self._needs_no_solving:
-                given = {"request": request, self.dependant.body_params[0].name: body}
-                return await self.endpoint(**request.path_params, **given)
-            read = _ReadRequest(request.scope, request.receive)
-            read.content = body
-            return _under_root_path(request, await handle(read))
+                request.scope["caller"].require(self.role)
+            if self._json_body:
+                read = _ReadRequest(request.scope, request.receive)
+                read.content = await read_json(request, self._json_body)
+                request = read
+            return _under_root_path(request, await handle(request))
 
         return handle_if_allowed
+
+    @property
+    def is_scoring_call(self) -> bool:
+        """Open to every key, and in need of no more than the request, its path and its body."""
+        needs = self.dependant
+        return (
+            (self.role, self.methods, needs.request_param_name) == (Role.SCORE, {"POST"}, "request")
+            and not (needs.dependencies or needs.query_params or needs.header_params)
+            and all(part.field_info.annotation is str for part in needs.path_params)
+        )
+
+    async def call_directly(self, request: Request, path_parts: dict[str, Any]) -> Response:
+        if self._json_body:
+            body = await read_json(request, self._json_body)
+            path_parts[self.dependant.body_params[0].name] = body
+        return _under_root_path(request, await self.endpoint(request=request, **path_parts))
 
     @cached_property
     def _json_body(self) -> TypeAdapter[BaseModel] | None:
@@ -126,19 +143,25 @@ class _Route(APIRoute):
         field = self.body_field.field_info
         return TypeAdapter(Annotated[field.annotation, field])
 
-    @cached_property
-    def _needs_no_solving(self) -> bool:
-        """A scoring call takes the request, its path's text and a body, and skips the resolver."""
-        needs = self.dependant
-        return (
-            needs.request_param_name == "request"
-            and self.endpoint.__annotations__["return"] is Response
-            and not (needs.dependencies or needs.query_params or needs.header_params)
-            and all(
-                part.field_info.annotation is str and not part.field_info.metadata
-                for part in needs.path_params
-            )
-        )
+
+class Shortcut:
+    """Takes scoring calls past FastAPI's router and resolver, which cost more than a look-up."""
+
+    def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute]) -> None:
+        self._app = app
+        self._routes = [
+            each for each in routes if isinstance(each, _Route) and each.is_scoring_call
+        ]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") == "POST":
+            path = scope["path"].removeprefix(scope.get("root_path", ""))
+            for route in self._routes:
+                if match := route.path_regex.match(path):
+                    scope["route"] = route
+                    response = await route.call_directly(Request(scope, receive), match.groupdict())
+                    return await response(scope, receive, send)
+        await self._app(scope, receive, send)
 
 
 def _under_root_path(request: Request, response: Response) -> Response:

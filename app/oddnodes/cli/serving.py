@@ -55,10 +55,11 @@ def _show_demo(service: Service, url: str) -> None:
         return
     # A key of its own, read from a file, makes the line work in any shell and keeps it out of logs.
     key_file = shlex.quote(str(keys.ensure_key_file(service, "demo-key", Role.ANALYST)))
+    read_key = f"{service.settings.shell_prefix} cat {key_file}".strip()
     body = shlex.quote(json.dumps({"nodes": [rows[0]["node"]], "explain": True}))
     print(
         f"The model `{demo.NAME}` is ready. Try:\n\n"
-        f'curl {url}/v1/models/{demo.NAME}/score -H "Authorization: Bearer $(cat {key_file})"'
+        f'curl {url}/v1/models/{demo.NAME}/score -H "Authorization: Bearer $({read_key})"'
         f" -H 'Content-Type: application/json' -d {body}\n",
         flush=True,
     )
