@@ -49,6 +49,10 @@ def test_totals_and_notes_are_refused(last):
     assert "line 4" in refusal(f"from,to,amount\na,b,5\nb,c,4\n{last}\n")
 
 
+def test_ids_that_became_floats_for_a_blank():
+    assert transfers("from,to,amount\n1,,5\n2,1.0,4\n") == [("1", None, 5), ("2", "1", 4)]
+
+
 def test_etherscan():
     file = (
         '"Txhash","UnixTimestamp","DateTime (UTC)","From","TxTo","ContractAddress","Value_IN(ETH)",'
@@ -86,7 +90,9 @@ def test_rows_that_moved_no_money_are_left_out(column, moved, failed):
     assert len(transfers(file, where="none")) == 2
 
 
-@pytest.mark.parametrize(("moved", "other"), [("1", "0"), ("completed", "reversed"), ("A", "R")])
+@pytest.mark.parametrize(
+    ("moved", "other"), [("1", "0"), ("completed", "reversed"), ("A", "R"), ("", "Returned")]
+)
 def test_a_status_that_is_not_plain_is_asked_about(moved, other):
     file = f"from,to,amount,status\na,b,100,{moved}\na,c,9000,{other}\n"
     assert transfers(file, where=questions(file)["where"][0]) == [("a", "b", 100)]
@@ -95,7 +101,7 @@ def test_a_status_that_is_not_plain_is_asked_about(moved, other):
 def test_other_states_statuses_and_tokens_change_nothing():
     file = (
         "from,to,amount,state,kyc_status,error,token,contract\n"
-        "a,b,1,CA,pending,0.5,tok_a,C1\na,c,2,NY,rejected,1e-3,tok_b,C2\n"
+        "a,b,1,OK,pending,0.5,tok_a,C1\na,c,2,NY,rejected,1e-3,tok_b,C2\n"
     )
     assert len(transfers(file)) == 2
 
@@ -284,12 +290,13 @@ def test_matrix_market():
     "file",
     [
         "Source,Target,Type,Weight\na,b,Undirected,2\n",
-        "% sym positive\n% 1 2 2\n1 2 2\n",
+        "% sym positive\n% 1 2 2\n1\t2 2\n",
         "# Undirected graph: shops.txt\n# FromNodeId\tToNodeId\n1\t2\n",
     ],
 )
 def test_files_that_say_they_have_no_direction(file):
-    assert not read(file)[0].directed
+    graph, _ = read(file)
+    assert not graph.directed and graph.ids.tolist() in (["1", "2"], ["a", "b"])
     assert read(file, directed=True)[0].directed
 
 

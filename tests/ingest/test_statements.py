@@ -19,6 +19,7 @@ def statement(header, credit, debit):
     [
         ("Amount,CdtDbtInd", "100,CRDT", "90,DBIT"),
         ("Amount,D/C", "100,c", "90,D"),
+        ("Amount,Dr/Cr", "100,Cr.", "90,Dr."),
         ("Amount,Type", "100,Credit", "-90,Debit"),
         ("Amount,Direction", "100,IN", "90,OUT"),
         ("Betrag,Soll/Haben", "100,H", "90,S"),
@@ -40,6 +41,8 @@ def test_credits_point_inwards(header, credit, debit, ends):
         ("Amount", "100", "-90", "direction", "sign"),
         ("Amount", "+100", "(90)", "direction", "sign"),
         ("Amount,Kind", "100,C", "90,D", "direction", "Kind"),
+        ("Amount,Kind", "100,ACH_CREDIT", "90,DEBIT_CARD", "direction", "Kind=ACH_CREDIT"),
+        ("Amount,is_credit", "100,true", "90,false", "direction", "is_credit=true"),
         ("Amount,Kind", "100,deposit", "-90,fee", "direction", "sign"),
     ],
 )
@@ -73,6 +76,14 @@ def test_a_sign_against_its_side_is_a_correction():
     file = statement("Amount,CdtDbtInd", "100,CRDT", "90,DBIT") + "me,y,5,DBIT\nme,y,-20,DBIT\n"
     assert "negatives" in questions(file)
     assert read(file, negatives="net")[0].weight.tolist() == [75, 100]
+
+
+def test_a_statement_is_not_taken_for_an_edge_list():
+    assert questions(statement("Amount,Art", "100,E", "90,A")) == {"direction": ["none"]}
+    renamed = "source,target,amount,CdtDbtInd\nme,x,100,CRDT\nme,y,90,DBIT\n"
+    assert questions(renamed) == {"direction": ["CdtDbtInd", "none"]}
+    renamed = "source,target,debit,credit\nme,x,,100\nme,y,90,\n"
+    assert questions(renamed) == {"debit": ["debit"], "credit": ["credit"]}
 
 
 def test_named_ends_and_kinds_of_card_turn_nothing():

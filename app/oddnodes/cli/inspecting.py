@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 from pydantic_core import to_json
 from rich.console import Console
@@ -12,6 +13,7 @@ from rich.text import Text
 from oddnodes.cli.uploads import as_options, parse_fields, printable, remarks
 from oddnodes.ingest.preview import preview
 from oddnodes.ingest.preview_answer import Preview, PreviewRow
+from oddnodes.ingest.report import FileRead
 from oddnodes.ingest.request import UploadRequest
 from oddnodes.ingest.source import Upload
 from oddnodes.settings import read_settings
@@ -34,7 +36,7 @@ def inspect_files(files: dict[str, Path], fields: list[str], as_json: bool) -> N
 
 def _summary(seen: Preview) -> list[str]:
     lines = []
-    for read in filter(None, map(seen.read.get, ("edges", "features", "labels"))):
+    for read in cast(list[FileRead], seen.read.values()):
         kind = ", ".join(filter(None, (read.format, read.encoding)))
         ignored = f"; ignored: {', '.join(read.ignored_columns)}" if read.ignored_columns else ""
         lines.append(f"{read.file} ({kind}): {read.rows:,} rows read{ignored}")

@@ -85,7 +85,7 @@ ASSET_TIERS = (
     _spellings("token asset mint", "address addr contract contractaddress") | {"mint"},
     _spellings("contract", "- address addr"),
     _spellings("token asset coin", "symbol ticker code") | {"symbol", "ticker", "denom"},
-    _spellings("token asset coin", "- name") | {"assetid", "waehrung", "währung"},
+    _spellings("token asset coin", "- name") | {"assetid", "tokenid", "waehrung", "währung"},
 )
 PLAIN_TRANSACTION = frozenset({"gas", "gasprice", "gasused", "txnfee", "errcode", "iserror"})
 
@@ -96,32 +96,35 @@ DEBIT_COLUMN = _spellings(_OUT, _MONEY) | _spellings(_MONEY, _OUT)
 CREDIT_COLUMN = _spellings(_IN, _MONEY) | _spellings(_MONEY, _IN)
 INDICATOR = _spellings(
     "cdtdbt creditdebit debitcredit creditordebit debitorcredit drcr crdr dc cd inout afbij "
-    "sollhaben direction",
+    "sollhaben direction sign",
     "- ind indicator flag mark code type kennzeichen",
 )
 # English, ISO 20022, SWIFT (RD reverses a debit), German, Dutch, French, Spanish and Czech.
 CREDIT_WORDS = {"+"} | _spellings(
     "c cr crdt crd cdt credit credited in incoming inbound inflow received receive deposit rd "
-    "h haben gutschrift bij crédit abono prijem příjem"
+    "h haben gutschrift eingang bij crédit abono prijem příjem"
 )
 DEBIT_WORDS = {"-"} | _spellings(
     "d dr db dbit dbt debit debited out outgoing outbound outflow sent send withdrawal rc "
-    "s soll lastschrift belastung af débit cargo vydaj výdaj vyber výběr"
+    "s soll lastschrift ausgang belastung af débit cargo vydaj výdaj vyber výběr"
 )
 PRODUCT_WORDS = frozenset({"card", "account", "product", "funding", "method", "instrument"})
 
 _FAILURE = "error err errcode failed reverted declined cancelled canceled rejected pending"
 FAILURE_FLAG = _spellings("- is has", _FAILURE) | {"errors"}
+UNDONE_FLAG = _spellings("- is", "reversed refunded returned voided")
 SUCCESS_FLAG = _spellings("- is tx txn", "success successful succeeded") | _spellings(
     "- tx", "receiptstatus"
 )
 STATUS = (
     _spellings(
-        "- tx txn trans transaction transfer payment booking entry settlement auth authorization",
+        "- tx txn trx tran trans transaction transfer payment booking entry settlement auth "
+        "authorization order wire payout charge processing execution clearing posting final",
         "status state result outcome sts",
         "- code",
     )
     | FAILURE_FLAG
+    | UNDONE_FLAG
     | SUCCESS_FLAG
 )
 YES, NO = (
@@ -134,6 +137,7 @@ MOVED = _spellings(
     "approved accepted captured reconciled valid active book acsc accc acsp gebucht abgeschlossen "
     "umsatzgebucht"
 )
+DOUBTFUL_STEMS = ("revers", "refund", "return", "chargeback", "onhold", "held", "blocked")
 FAILED_STEMS = tuple(
     _spellings(
         "fail error revert unsuccess declin denied refused reject cancel void abort expired "

@@ -35,7 +35,8 @@ def find_by_position(search: Search) -> None:
     if third is not None and third in free and "time" not in found:
         cells = search.cells(third)
         if holds_recent_epochs(cells) and not (fourth and _holds_times(search.cells(fourth))):
-            if cells.n_unique() < _FEWEST_TO_TELL and "weight" not in found:
+            is_round = as_text(cells).str.contains("^.{1,4}0{6,}$").all()
+            if (is_round or cells.n_unique() < _FEWEST_TO_TELL) and "weight" not in found:
                 problem = f"column {third + 1} could hold amounts, or seconds since 1970"
                 raise search.ask(problem, "time", [third], "none")
             third, fourth = fourth, third

@@ -43,6 +43,9 @@ class Search:
     def is_named(self, column: int, keys: frozenset[str]) -> bool:
         return plain_key(self.table.columns[column]) in keys
 
+    def has_name(self, role: str, keys: frozenset[str]) -> bool:
+        return any(self.is_named(column, keys) for column in self.found.get(role, []))
+
     def words(self, column: int) -> set[str]:
         return words(self.table.columns[column])
 

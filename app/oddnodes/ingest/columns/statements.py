@@ -4,14 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from oddnodes.ingest.columns import names
+from oddnodes.ingest.columns.indicators import Ends, as_direction, tells_sides
 from oddnodes.ingest.columns.search import Search
-from oddnodes.ingest.source import listed
+from oddnodes.ingest.source import listed, quoted
 from oddnodes.ingest.table import as_text
-from oddnodes.ingest.values.numbers import has_side, holds_numbers
-
-# What the names of the ends say: who paid whom; an account and its counterparty; an account and
-# something else; or nothing.
-Ends = Literal["directed", "counterparty", "account", "unknown"]
+from oddnodes.ingest.values.numbers import holds_numbers, marked_sides
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,8 @@ class Statement:
 def find_amount_pair(search: Search) -> None:
     """Two columns for money out and money in."""
     found = search.found
+    if found.get("debit") or found.get("credit"):
+        found.setdefault("weight", [])
     if "debit" in found or "credit" in found or search.mapping.direction is not None:
         return
     given = found.get("weight", [])
@@ -42,23 +41,28 @@ def find_amount_pair(search: Search) -> None:
         return
     pair = debits + credits
     if _ends(search) == "directed":  # the ends already say which way the money went
-        if not set(search.named(names.AMOUNT, names.AMOUNT_WORDS)).difference(pair):
-            found.setdefault("weight", sorted(pair))
+        if "weight" in found or set(search.named(names.AMOUNT, names.AMOUNT_WORDS)) - set(pair):
+            return
+        if search.has_name("source", frozenset({"source"})) and "debit" in search.words(debits[0]):
+            added = quoted(search.table.option(*pair))
+            problem = f"this may be a statement (if not, `weight` {added} adds the two columns)"
+            raise search.ask(problem, "debit", debits)
+        found["weight"] = sorted(pair)
     elif len(set(given) & set(pair)) != 1 and found.get("weight") != []:
         found |= {"debit": debits, "credit": credits, "weight": sorted(set(given) - set(pair))}
 
 
 def find_statement(search: Search, account: str | None) -> Statement:
     found, mapping = search.found, search.mapping
-    if _has_name(search, "source", names.COUNTERPARTY) and _has_name(
-        search, "target", names.OWN_ACCOUNT
+    if search.has_name("source", names.COUNTERPARTY) and search.has_name(
+        "target", names.OWN_ACCOUNT
     ):
         found["source"], found["target"] = found["target"], found["source"]
     ends = "account" if account and _ends(search) != "counterparty" else _ends(search)
     if found.get("debit") or found.get("credit"):
-        for role in ("debit", "credit"):
+        for role, keys in (("debit", names.DEBIT_COLUMN), ("credit", names.CREDIT_COLUMN)):
             if role not in found:
-                raise search.table.choice_error("`debit` and `credit` go together", role)
+                raise search.ask("`debit` and `credit` go together", role, search.named(keys))
         return Statement(ends, "columns", is_settled=True)
     wanted = (mapping.direction or "").strip()
     # What was said of the base graph's statements does not turn a later edge list around.
@@ -78,67 +82,50 @@ def _stated(search: Search, wanted: str, ends: Ends) -> Statement | None:
     if columns is None:
         return None
     search.found["direction"] = columns
-    credits = frozenset(value.strip().lower() for value in values.split(",")) if values else None
+    credits = (
+        frozenset(value.strip().lower().removesuffix(".") for value in values.split(","))
+        if values
+        else None
+    )
     return Statement(ends, "indicator" if columns else None, credits, is_settled=True)
 
 
 def _evident(search: Search, ends: Ends) -> Statement:
     table, weights = search.table, search.found.get("weight", [])
-    if any(has_side(search.cells(column)) for column in weights):
-        if ends != "directed":
-            return Statement(ends, "sign")
+    sides = {side for column in weights for side in marked_sides(search.cells(column))}
+    if sides and ends != "directed":
+        return Statement(ends, "sign")
+    if len(sides) > 1:
         raise search.ask("the amounts are marked as credits or debits", "direction", [], "sign")
-    if ends == "directed":
-        return Statement(ends)
-    certain, doubtful = [], []
-    for column in search.unused():
-        values = set(as_text(search.cells(column)).drop_nulls().unique().str.to_lowercase())
-        is_named = search.is_named(column, names.INDICATOR)
-        is_worded = values <= names.CREDIT_WORDS | names.DEBIT_WORDS
-        is_spelt_out = min(map(len, values), default=0) > 1
-        has_credits = bool(values & names.CREDIT_WORDS)
-        if search.words(column) & names.PRODUCT_WORDS:  # such as a debit or a credit card
-            continue
-        if is_worded and (
-            (is_named and (values or ends == "counterparty"))
-            or (ends == "counterparty" and is_spelt_out)
-        ):
-            certain.append(column)
-        elif (
-            (is_named and (values or ends == "counterparty"))
-            or (is_worded and has_credits and (len(values) > 1 or ends != "unknown"))
-            or (ends != "unknown" and any(len(value) > 2 for value in values & names.CREDIT_WORDS))
-        ):
-            doubtful.append(column)
+    verdicts = {column: tells_sides(search, column, ends) for column in search.unused()}
+    certain, doubtful = ([c for c in verdicts if verdicts[c] == v] for v in ("yes", "perhaps"))
     if len(certain) == 1:
         search.found["direction"] = certain
         return Statement(ends, "indicator")
     is_signed = any(as_text(search.cells(c)).str.contains(r"[-(\u2212]").any() for c in weights)
-    if certain or doubtful:
-        problem = (
-            f"{listed(table.labels(certain or doubtful))} may say whether money came in or went "
-            "out (`direction=none` says that it always went from `source` to `target`)"
-        )
-        likely = [*map(table.option, certain or doubtful)]
-        sign = ["sign"] if is_signed and not certain else []
-        raise table.choice_error(problem, "direction", [*sign, *likely, "none"])
-    return Statement(ends)
+    likely = [as_direction(search, column) for column in certain or doubtful]
+    if likely:
+        problem = f"{listed(table.labels(certain or doubtful))} may say"
+    elif ends == "counterparty" and not (search.mapping.target or is_signed) and len(table.sample):
+        problem = "no column is known to say"
+    else:
+        return Statement(ends)
+    problem += (
+        " whether money came in or went out (`direction=none` says that it always went from "
+        "`source` to `target`)"
+    )
+    sign = ["sign"] if is_signed and not certain else []
+    raise table.choice_error(problem, "direction", [*sign, *likely, "none"])
 
 
 def _ends(search: Search) -> Ends:
-    if _has_name(
-        search, "source", names.SOURCE_TIERS[0] | names.SOURCE_TIERS[1] | names.SOURCE_BANK
-    ):
+    if search.has_name("source", names.SOURCE_TIERS[0] | names.SOURCE_TIERS[1] | names.SOURCE_BANK):
         return "directed"
-    if _has_name(search, "target", names.COUNTERPARTY) or _has_name(
-        search, "source", names.COUNTERPARTY
+    if search.has_name("target", names.COUNTERPARTY) or search.has_name(
+        "source", names.COUNTERPARTY
     ):
         return "counterparty"
-    return "account" if _has_name(search, "source", names.OWN_ACCOUNT) else "unknown"
-
-
-def _has_name(search: Search, role: str, keys: frozenset[str]) -> bool:
-    return any(search.is_named(column, keys) for column in search.found.get(role, []))
+    return "account" if search.has_name("source", names.OWN_ACCOUNT) else "unknown"
 
 
 def _has_inherited_ends(search: Search, account: str | None) -> bool:

@@ -29,7 +29,7 @@ def open_text_table(source: Source, path: Path, hints: Hints) -> Table:
     if banner := _MATRIX_MARKET.match(lines[0]):
         table = _open_matrix(source, path, lines, hints, *map(str.lower, banner.groups()))
     elif banner := _KONECT.match(lines[0]):
-        table = open_delimited(source, path, lines, replace(hints, header=hints.header or False))
+        table = open_delimited(source, path, lines, replace(hints, header=False, separator=" "))
         table.directed = False if banner[1] == "sym" else None
         if banner[1] == "bip":
             _keep_sides_apart(table)
@@ -73,7 +73,9 @@ def _open_matrix(
         raise source.error(
             "the matrix's rows, columns and entries belong here.", f"line {above + 1}"
         )
-    table = open_delimited(source, path, lines, replace(hints, header=False), above + 1)
+    table = open_delimited(
+        source, path, lines, replace(hints, header=False, separator=" "), above + 1
+    )
     read_blocks = table.read_blocks
 
     def counted() -> Blocks:

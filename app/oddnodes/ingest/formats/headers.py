@@ -45,6 +45,7 @@ class Hints:
     header_in_doubt: bool | None = None  # what to take where the file does not show it
     encoding: str | None = None
     directed: bool | None = None
+    separator: str | None = None
 
     def knows(self, cell: str) -> bool:
         return key(cell) in self.column_keys or (

@@ -23,7 +23,7 @@ Keys = tuple[str, ...]  # from the outermost object inwards
 def open_json_lines(source: Source, path: Path) -> Table:
     # Writers leave out what is null, so a key may first come on the last line.
     flat: dict[Keys, None] = {}
-    nested: dict[Keys, None] = {}
+    nested: dict[Keys, pl.DataType] = {}
     rows = 0
     for lines, numbers in _pieces(source, path):
         try:
@@ -31,13 +31,19 @@ def open_json_lines(source: Source, path: Path) -> Table:
         except pl.exceptions.PolarsError:
             raise _fault(source, lines, numbers) from None
         for keys, kind in _leaves(pl.Struct(schema)):
-            (nested if kind.is_nested() else flat)[keys] = None
+            if kind.is_nested():
+                nested[keys] = kind
+            else:
+                flat[keys] = None
         source.check_columns(len(flat))
         rows += len(lines)
     # An object that is null throughout a block looks like a plain value there.
     parents = {keys[:depth] for keys in flat for depth in range(1, len(keys))}
     columns = [keys for keys in flat if keys not in parents and keys not in nested]
-    if not columns or (rows == 1 and nested and source.role == "edges" and len(columns) < 3):
+    has_records = any(
+        isinstance(getattr(kind, "inner", None), pl.Struct) for kind in nested.values()
+    )
+    if not columns or (rows == 1 and has_records and len(columns) < 5):
         raise source.error("this is one JSON document. Save one object on each line instead.")
     cells = dict(zip(column_names(len(columns)), map(_cell, columns), strict=True))
 

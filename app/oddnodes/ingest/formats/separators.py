@@ -23,7 +23,9 @@ _PLAIN_COMMENT = re.compile(r'\s*((#+|%+|//)(\s|$)|"?sep=."?\s*$)')
 
 def split_top(lines: list[str], hints: Hints) -> tuple[str, list[Row]]:
     """The separator that fits best, and the rows that it gives."""
-    splits = {separator: _top_rows(lines, separator, hints) for separator in SEPARATORS}
+    splits = {
+        separator: _top_rows(lines, separator, hints) for separator in hints.separator or SEPARATORS
+    }
     separator = max(splits, key=lambda choice: _fitness(choice, splits[choice], hints))
     return separator, splits[separator]
 

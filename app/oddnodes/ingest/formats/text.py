@@ -11,7 +11,7 @@ from oddnodes.ingest.source import Choice, Source
 
 CHUNK = 2**20
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
-OTHER_ENCODINGS = ["cp1251", "cp1250", "cp1252", "gb18030", "cp932", "utf-16-le"]
+OTHER_ENCODINGS = ["cp1251", "cp1250", "cp1252", "gb18030", "cp932"]
 
 
 def as_utf8(source: Source, path: Path, stated: str | None) -> tuple[Path, str]:
@@ -27,7 +27,7 @@ def as_utf8(source: Source, path: Path, stated: str | None) -> tuple[Path, str]:
     if not encoding:
         raise source.error(
             "this is no text in UTF-8, UTF-16 or Windows-1252. Set `encoding`.",
-            choice=Choice("encoding", OTHER_ENCODINGS, is_ranked=False),
+            choice=Choice("encoding", ["utf-16-le", "utf-16-be", "utf-32"], is_ranked=False),
         )
     if encoding == "utf-8" != stated:
         return path, encoding

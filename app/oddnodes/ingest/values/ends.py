@@ -43,12 +43,14 @@ class EndReader:
         ]
         self._banks: dict[str, str] = {}  # each account number that is no IBAN, with its bank
         self._blanks = self._find_blank_words()
-        self._refuse_float_ids()
+        self._float_columns = self._find_float_ids()
         self.empty_rows = 0
 
     def read(self, block: pl.DataFrame) -> Ends:
         if self._is_export:
             block = block.with_columns(unguard(pl.nth(end)).name.keep() for end in (0, 1))
+        if self._float_columns:
+            block = block.with_columns(pl.nth(self._float_columns).str.strip_suffix(".0"))
         if self._unnamed:
             self._check_banks(block)
         target = id_cells(self._table, block, self._target, self._blanks)
@@ -93,14 +95,22 @@ class EndReader:
         are_codes = others.n_unique() > 1 and others.str.contains("[0-9]").all()
         return words if are_codes else NULL_WORDS
 
-    def _refuse_float_ids(self) -> None:
-        """A tool that made floats of one end's ids has cut them off from the other end's."""
+    def _find_float_ids(self) -> list[int]:
+        """pandas writes 7.0 for 7 in a column with a blank, unlike in the other end's."""
         ends = [ids.set(ids.is_in(self._blanks).fill_null(False), None) for ids in self._samples()]
-        if any(ids.count() and ids.str.contains("^[0-9]+$").all() for ids in ends):
-            for column, ids in zip(self._source + self._target, ends, strict=True):
-                if (is_float := ids.str.contains(r"^[0-9]+\.0$")).all():
-                    problem = "has a decimal point, unlike the other ids. Save the column as text."
-                    self._table.refuse(self._table.sample, column, is_float, problem)
+        if not any(ids.count() and ids.str.contains("^[0-9]+$").all() for ids in ends):
+            return []
+        columns = []
+        for column, ids in zip(self._source + self._target, ends, strict=True):
+            if not ids.count() or not (is_float := ids.str.contains(r"^[0-9]+\.0$")).all():
+                continue
+            has_blank = any(block.to_series(column).has_nulls() for block in self._table.blocks())
+            may_be_rounded = ids.str.len_bytes() > len("999999999999999.0")
+            problem = "has a decimal point, unlike the other ids. Save the column as text."
+            wrong = may_be_rounded if has_blank else is_float
+            self._table.refuse(self._table.sample, column, wrong, problem)
+            columns.append(column)
+        return columns
 
     def _check_banks(self, block: pl.DataFrame) -> None:
         for pair in AT_BANK.items():

@@ -65,6 +65,8 @@ class RowFilter:
             # A number that is no flag may be a measure, as a model's `error` is.
             is_reason = word not in names.MOVED and any(map(str.isalpha, word.replace("e", "")))
             return "failed" if not is_no and (is_yes or is_reason) else "moved"
+        if name in names.UNDONE_FLAG:
+            return "unknown" if is_yes else "moved"
         if name in names.SUCCESS_FLAG and (is_yes or is_no):
             return "moved" if is_yes else "failed"
         if word in names.MOVED:
@@ -75,18 +77,22 @@ class RowFilter:
         """Ask about a status that tells rows apart in words that are not known."""
         unknown = sorted(value for value, outcome in outcomes.items() if outcome == "unknown")
         name = self._table.columns[column]
-        has_known = any(
-            outcome != "unknown" and value.lower() not in names.MISSING
-            for value, outcome in outcomes.items()
-        )
         is_status = "status" in names.key(name) and len(outcomes) <= _MOST_STATUSES
-        if not unknown or not (has_known or (is_status and len(unknown) > 1)):
+        # In a column called `state`, OK is Oklahoma.
+        known = {value.lower() for value in outcomes if value not in unknown} - names.MISSING
+        is_telling = (
+            any(is_status or len(value) > 2 for value in known)
+            or (is_status and len(unknown) > 1)
+            or any(names.key(value).startswith(names.DOUBTFUL_STEMS) for value in unknown)
+            or names.plain_key(name) in names.UNDONE_FLAG
+        )
+        if not unknown or not is_telling:
             return
         values = self._table.distinct(column, _MOST_STATUSES)
         standing = [value for value in values if self._outcome(column, value) != "failed"]
         moved = [value for value in standing if self._outcome(column, value) == "moved"]
         likeliest = [value for value in standing if value.lower() in names.YES] or standing[:1]
-        first = moved if any(moved) else likeliest + moved
+        first = moved if any(moved) or (moved and len(unknown) == 1) else likeliest + moved
         where, option = self._mapping.where or {}, self._table.option(column)
         likely = dict.fromkeys(json.dumps(where | {option: kept}) for kept in (first, standing))
         raise self._table.source.error(

@@ -29,8 +29,9 @@ CREDIT_SIDE, DEBIT_SIDE = _SIDE.format("cr", "C|H"), _SIDE.format("dr|db", "D|S"
 _EITHER_SIDE = _SIDE.format("cr|dr|db", "[CHDS]")
 
 
-def has_side(cells: pl.Series) -> bool:
-    return cells.dtype == pl.String and cells.str.contains(_EITHER_SIDE).any()
+def marked_sides(cells: pl.Series) -> list[str]:
+    sides = (CREDIT_SIDE, DEBIT_SIDE) if cells.dtype == pl.String else ()
+    return [side for side in sides if cells.str.contains(side).any()]
 
 
 def without_side(text: pl.Series) -> pl.Series:

@@ -8,6 +8,7 @@ import polars as pl
 
 from oddnodes.core.types import Array, Floats
 from oddnodes.ingest.columns import names
+from oddnodes.ingest.columns.indicators import side_words
 from oddnodes.ingest.columns.roles import EdgeColumns
 from oddnodes.ingest.source import Choice
 from oddnodes.ingest.table import Table, as_text
@@ -70,7 +71,7 @@ class SideReader:
 
     def _by_indicator(self, block: pl.DataFrame) -> Array:
         (column,), stated = self._roles["direction"], self._statement.credit_values
-        words = as_text(block.to_series(column)).str.to_lowercase()
+        words = side_words(block.to_series(column))
         is_credit = words.is_in(stated or names.CREDIT_WORDS).fill_null(False)
         is_known = words.is_not_null() if stated else is_credit | words.is_in(names.DEBIT_WORDS)
         wrong = ~is_known.fill_null(False)

@@ -28,7 +28,6 @@ from oddnodes.ingest.values.numeric_times import (
 
 LARGEST_TIME = 1e19
 _ORDERS = ["dmy", "mdy", "ymd"]
-_FEWEST_TO_TELL = 10  # distinct steps are never all dates by chance
 
 
 def parse_time(value: str | float, unit: TimeUnit) -> float:
@@ -135,7 +134,7 @@ class TimeReader:
         if (dates := year_first_dates(times)) is not None:
             return dates, "seconds"
         if not names.words(name) & (names.PERIOD - {"day"}) and (readings := short_dates(times)):
-            is_telling = high >= 1e6 or first.n_unique() >= _FEWEST_TO_TELL
+            is_telling = high >= 1e6 or low < high  # steps are seldom all dates by chance
             if names.is_day(name) or self._stated or is_telling:
                 return readings[self._order_of(list(readings))], "seconds"
         # A zero or a -1 stands for "not known" in many systems, and says nothing of the unit.
@@ -179,7 +178,7 @@ class TimeReader:
         else:
             raise self._table.source.error(
                 f"the numbers in {quoted(self._table.label(self._columns[0]))} are dates in the "
-                f"order {' or '.join(possible)}. Set `date_order`.",
+                f"order {' or '.join(possible)}. Set `date_order`, or call it `step`.",
                 choice=Choice("date_order", possible),
             )
         return self.order
