@@ -18,10 +18,11 @@ def test_a_model_report_agrees_with_the_api(server, fusion):
     page, metrics = read(server, report_url(fusion)), fusion["metrics"]
     assert f"This model {metrics['average_precision']:.3f}" in page.text
     assert f"Degree alone {metrics['baselines']['degree']['average_precision']:.3f}" in page.text
-    assert list(page.charts) == ["Precision against recall", "Average precision by period"]
+    assert list(page.charts) == ["Precision against recall"]
+    assert "the labels have no dates" in page.text
     assert fusion["importance"][0]["name"] in page.text
     assert "Trees 40" in page.text
-    top = [row["node"] for row in server.scores(fusion, 5)]
+    top = [row["node"] for row in server.scores(fusion, 5, known=False)]
     assert [link for link in page.links if "/node?" in link][:5] == [
         node_url(fusion, node) for node in top
     ]
