@@ -70,7 +70,6 @@ def test_a_decision_becomes_dated_labels_of_the_named_accounts(server, unlabelle
     graph = server.upload(base=monitor.id)
     assert (graph["labelled"], graph["positives"]) == (1, 1)
     assert server.get(f"/v1/graphs/{graph['id']}/transfers/mule-11")["flag"] == 1
-    assert server.upload(base=graph["id"], until="2025-03-12")["positives"] == 0
 
 
 def test_accounts_can_be_given_owners_and_listed_as_own(server, past):

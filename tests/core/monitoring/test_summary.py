@@ -36,7 +36,6 @@ def case(route, weight=1000, **ends):
         ("a>b b>c c>d d>e", "chain"),
         ("c>d b>c a>b", "unusual activity"),  # no route runs forward in time
         ("a>b", "unusual activity"),
-        ("a>a", "unusual activity"),
     ],
 )
 def test_the_typology_is_named(route, pattern):

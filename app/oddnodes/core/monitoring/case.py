@@ -71,10 +71,6 @@ class CaseTransfer:
     def ends(self) -> list[End]:
         return [end for end in (self.source, self.target) if end]
 
-    @property
-    def internal(self) -> bool:
-        return bool(self.source and self.target and self.source.party == self.target.party)
-
 
 @dataclass(frozen=True)
 class CaseAccount:

@@ -64,7 +64,7 @@ class _Arrival:
 
     def place(self) -> None:
         """A ring's first transfers look innocent, so they are pulled in when later ones arrive."""
-        if not _concerns_institution(self.new) or not (case := self._first_case()):
+        if not _can_alert(self.new) or not (case := self._first_case()):
             return
         waiting = [self.new]
         for watched in waiting:
@@ -121,8 +121,6 @@ class _Arrival:
     def _open(self, parties: Parties) -> OpenCase | None:
         """An account's everyday payments score high for a while after its case, and are no news."""
         new, book = self.new, self.book
-        if new.source.party == new.target.party:
-            return None
         if closures := [book.closures[party] for party in parties if party in book.closures]:
             for closure in closures:
                 closure.allowance -= new.weight
@@ -171,7 +169,7 @@ class _Arrival:
                 for candidate in islice(candidates, MOST_LOOKED_AT):
                     if candidate.row in self.book.taken:
                         break
-                    if _concerns_institution(candidate) and (
+                    if _can_alert(candidate) and (
                         self._leads_on(candidate, case)
                         or is_alike(candidate, nearest, party, self.day)
                     ):
@@ -200,5 +198,7 @@ class _Arrival:
         self.changes.members.append(Member(watched, case.number, hubs))
 
 
-def _concerns_institution(watched: Watched) -> bool:
-    return watched.source.external == 0 or watched.target.external == 0
+def _can_alert(watched: Watched) -> bool:
+    """Not if it stays with one customer, or has no end at the institution."""
+    source, target = watched.source, watched.target
+    return source.party != target.party and 0 in (source.external, target.external)

@@ -26,7 +26,7 @@ class Flows:
     """A case's transfers, in time order, by the party that received or paid them."""
 
     def __init__(self, transfers: list[CaseTransfer]) -> None:
-        self.transfers = [one for one in transfers if not one.internal] or transfers
+        self.transfers = transfers
         self.received: dict[str, list[CaseTransfer]] = defaultdict(list)
         self.paid: dict[str, list[CaseTransfer]] = defaultdict(list)
         self.first_end: dict[str, End] = {}

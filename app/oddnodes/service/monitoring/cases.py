@@ -71,7 +71,6 @@ class CitedTransfer:
     weight: float | None
     time: str | float | None
     score: float
-    internal: bool
     attributes: dict[str, str]
 
 
@@ -127,7 +126,6 @@ def cited_transfers(file: CaseFile) -> Listing[CitedTransfer]:
             one.weight,
             None if one.time is None else shown_time(one.time, file.conventions.unit),
             one.score,
-            one.internal,
             one.attributes,
         )
         for one in file.transfers
