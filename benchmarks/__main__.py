@@ -9,6 +9,7 @@ SUITES = (
     "published",
     "accuracy",
     "labels",
+    "timeline",
     "live",
     "changes",
     "speed",

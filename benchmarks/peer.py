@@ -9,19 +9,14 @@ from typing import Any
 _HERE = Path(__file__).parent
 _ENVIRONMENTS = _HERE.parent / ".peers"
 
-# MLServer's pins do not fit beside the others.
-_PACKAGES = {
-    "graphs": "graphspot==0.1.0 igraph==1.0.0 networkit==11.3 pandas polars snapml==1.17.2",
-    "mlserver": "mlserver==1.7.0 mlserver-sklearn==1.7.1 uvloop==0.21.0",
-}
-
 
 def program(environment: str, name: str = "python") -> Path:
+    """`peers/ENVIRONMENT.txt` pins every package, so nothing is left to resolve."""
     folder = _ENVIRONMENTS / environment
     if not (folder / "installed").exists():
         venv.create(folder, with_pip=True)
-        install = [folder / "bin" / "pip", "install", "--quiet", *_PACKAGES[environment].split()]
-        subprocess.run(install, check=True)
+        install = [folder / "bin" / "pip", "install", "--quiet", "--no-deps", "--requirement"]
+        subprocess.run([*install, _HERE / "peers" / f"{environment}.txt"], check=True)
         (folder / "installed").touch()
     return folder / "bin" / name
 

@@ -92,6 +92,7 @@ def start(server: Server, model: str, account: str, transfers: int) -> None:
 
 
 def throughput(server: Server, model: str, account: str) -> None:
+    server.score(model, [account])
     before = server.get("/v1/audit", limit=0)["total"]
     ours, answered = wrk(
         server.folder, f"{server.url}/v1/models/{model}/score", {"nodes": [account]}
@@ -100,8 +101,24 @@ def throughput(server: Server, model: str, account: str) -> None:
     row("One-node calls a second, with key check and audit", f"{ours:,.0f}")
     empty = empty_route(server.folder)
     row("An empty FastAPI route, and our share of its rate", f"{empty:,.0f}, {ours / empty:.0%}")
+    row("Calls a second that compute: naive Bayes on 19 sent features", f"{computing(server):,.0f}")
     theirs = max(mlserver(server.folder / f"mlserver-{count}", count) for count in (0, 1))
     row("MLServer with naive Bayes, the better of 0 and 1 workers", f"{theirs:,.0f}")
+
+
+def computing(server: Server) -> float:
+    """The work that MLServer is given, with key check and audit besides."""
+    rows = np.random.default_rng(0).normal(size=(1000, 19))
+    nodes = pl.DataFrame({"node": [f"n{number}" for number in range(len(rows))]})
+    graph = server.upload(
+        "source,target\nn0,n1\n",
+        features=nodes.hstack(pl.DataFrame(rows)).write_csv(),
+        labels=nodes.with_columns(label=rows[:, 0] > 1).write_csv(),
+    )
+    model = server.fit(graph, detector="gloda", preset="classic")["id"]
+    body = {"nodes": ["new"], "features": {"new": [0.1] * 19}}
+    server.score(model, **body)
+    return wrk(server.folder, f"{server.url}/v1/models/{model}/score", body)[0]
 
 
 def empty_route(folder: Path) -> float:
