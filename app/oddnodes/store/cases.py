@@ -38,7 +38,9 @@ class Cases:
         self._database = database
         insert = database.insert(cases)
         changing = {name: insert.excluded[name] for name in ("score", "updated_at", "previous")}
-        self._upsert = insert.on_conflict_do_update(["monitor_id", "number"], set_=changing)
+        self._upsert = insert.on_conflict_do_update(
+            index_elements=["monitor_id", "number"], set_=changing
+        )
         self._add_transfer = database.insert(case_transfers).on_conflict_do_nothing()
 
     def record(
