@@ -79,8 +79,11 @@ def long_experiment(probes: Probes) -> None:
     job = server.post("experiments", wait=0, scenario="mixed", trials=10_000).json()
     path = f"/v1/jobs/{job['id']}"
     eventually(lambda: server.get(path)["progress"] > 0)
-    with probes.during("10,000 trials, and 1,000 abandoned `?wait=600` calls") as seen:
-        connections = [send(server, f"{path}?wait=600") for _ in range(1000)]
+    with probes.during("10,000 trials; 1,000 `?wait=600` calls in 3 s, abandoned") as seen:
+        connections = []
+        for _ in range(1000):
+            connections.append(send(server, f"{path}?wait=600"))
+            time.sleep(0.003)
         upload = seconds_of(lambda: server.upload("a,b\n" * 20))
         seen.outcome = f"an upload took {duration(upload)}; {_abandon(probes, connections, 1)}"
     server.http.delete(f"/v1/experiments/{job['id']}").raise_for_status()

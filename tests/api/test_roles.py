@@ -89,7 +89,7 @@ class World:
     def __init__(self, server):
         self.server = server
         graph = server.upload(edge_list(range(280)))
-        timeline = {"detector": "timeline", "options": {"trees": 5}}
+        timeline = {"detector": "timeline", "options": {"trees": 10}}
         model, challenger = (server.fit(graph, **timeline, seed=seed)["id"] for seed in (0, 1))
         self.bodies = {
             "models": {"graph_id": graph["id"], "detector": "oddball"},
