@@ -28,7 +28,7 @@ def borrowed(
     pairs, slots = state.pairs, find_slots(state.pairs, source, target)
     parts = [
         (state.accounts, rows),
-        (state.scores, rows),
+        (state.scores, np.append(rows, state.scores["payers"][rows])),
         (state.features, rows),
         (state.segments, np.arange(len(state.segments))),
         (state.totals, [0]),

@@ -117,6 +117,7 @@ _END = _joined(
     _one("segment_amount", "segment", "this amount against the segment's, in deviations"),
     _one("segment_volume", "segment", "money in about 30 d against the segment's, in deviations"),
     _one("new_attributes", "attributes", "an attribute has a value that is new to the account"),
+    _by_span("onward", "earlier_scores", "scores of relays of its payments", SCORE_SPANS[1:]),
     _one("illicit", "labels", "known to be illicit"),
     _by_span("illicit_flags", "labels", "transfers known to be flagged", FLAG_SPANS),
     _one("illicit_flag_age", "labels", "days since the last transfer known to be flagged"),

@@ -12,6 +12,7 @@ from oddnodes.core.types import Array, Floats, Nodes
 
 RATES = 1 / np.array(SCORE_SPANS, np.float32)
 MIDDLE = 1
+NOTABLE = 0.02
 
 
 @kernel
@@ -23,11 +24,13 @@ def recall_scores(
         row, payer, payee = rows[at], scores[sources[at] + 1], scores[targets[at] + 1]
         _recall(row.source, payer, trace[at].now)
         _recall(row.target, payee, trace[at].now)
+        score = 1 / (1 + math.exp(-log_odds[at]))
         if trace[at].relayed >= 0:
             row.relayed_score = payer.receipts[trace[at].relayed]
-
-        score = 1 / (1 + math.exp(-log_odds[at]))
+            if score >= NOTABLE:
+                _credit(scores[payer.payers[trace[at].relayed]], score, trace[at].now)
         payee.receipts[trace[at].kept] = score
+        payee.payers[trace[at].kept] = sources[at] + 1
         _remember(payer.sent, score, row.target)
         _remember(payee.received, score, row.source)
 
@@ -39,6 +42,19 @@ def _recall(out: Record, account: Record, now: float) -> None:
         _fade(out.sent, account.sent, span, kept)
         _fade(out.received, account.received, span, kept)
     account.last = now
+    if account.onward[0] > 0:
+        for span in range(len(RATES) - 1):
+            kept = math.exp((account.onward_time - now) * RATES[span + 1])
+            out.onward[span] = account.onward[span] * kept
+
+
+@kernel
+def _credit(origin: Record, score: float, now: float) -> None:
+    """The payment that starts a chain looks ordinary, until its payee passes it on."""
+    for span in range(len(RATES) - 1):
+        kept = math.exp((origin.onward_time - now) * RATES[span + 1])
+        origin.onward[span] = origin.onward[span] * kept + score
+    origin.onward_time = now
 
 
 @kernel

@@ -67,7 +67,15 @@ ACCOUNT = _record(
 )
 
 SIDE_SCORES = _record("beyond", sums=("f4", len(SCORE_SPANS)), peaks=("f4", len(SCORE_SPANS)))
-SCORES = _record("last", sent=SIDE_SCORES, received=SIDE_SCORES, receipts=("f4", RECENT))
+SCORES = _record(
+    "last",
+    "onward_time",
+    onward=("f4", len(SCORE_SPANS) - 1),
+    sent=SIDE_SCORES,
+    received=SIDE_SCORES,
+    receipts=("f4", RECENT),  # the scores of the account's recent receipts
+    payers=("i4", RECENT),  # and the rows that paid them
+)
 
 DIRECTION = _record("count", "first", "last", "amount")
 PAIR = _record(key="i8", up=DIRECTION, down=DIRECTION)  # `up` leads to the higher account number
