@@ -21,7 +21,9 @@ def write_transfers(folder: Path, transfers: int, seed: int = 7) -> dict[str, Pa
     illicit = np.zeros(accounts, np.int8)
     files = {part: folder / f"{part}-{transfers}.csv" for part in ("edges", "labels")}
     with files["edges"].open("wb") as file:
-        for place, (source, target, amount, time) in enumerate(_chunks(rng, transfers, illicit)):
+        for place, (source, target, amount, time) in enumerate(
+            transfer_chunks(rng, transfers, illicit)
+        ):
             pl.DataFrame(
                 {
                     "source": names.gather(source),
@@ -45,7 +47,7 @@ def account_sizes(rng: np.random.Generator, accounts: int) -> np.ndarray:
     return 1 + rng.pareto(1.5, accounts)
 
 
-def _chunks(
+def transfer_chunks(
     rng: np.random.Generator, transfers: int, illicit: np.ndarray
 ) -> Iterator[tuple[np.ndarray, ...]]:
     sizes = account_sizes(rng, len(illicit))

@@ -22,4 +22,4 @@ class TimelineOptions(Options):
     half_life_days: float = Field(
         90, gt=0, description="The age at which a transfer counts half in its accounts' scores."
     )
-    trees: int = Field(200, ge=10, le=2000, description="Fewer fit and score faster.")
+    trees: int = Field(400, ge=10, le=2000, description="Fewer fit and score faster.")
