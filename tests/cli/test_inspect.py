@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 from oddnodes.cli.uploads import remarks
 from oddnodes.ingest.report import EdgesRead
 from tests.ingest.files import read
@@ -11,6 +14,11 @@ def test_inspect_shows_the_rows_and_the_fields_to_set_and_leaves_nothing(tmp_pat
     assert "source = Account" in printed and "--map direction=sign or" in printed
     assert printed.index("[2Jx") < printed.index("[bold]me") and "\x1b" not in printed
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "b.csv"]
+
+
+def test_inspect_loads_no_compiler():
+    code = "import sys, oddnodes.cli.inspecting; print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
 def test_blanks_and_rows_left_out_are_remarked_on():

@@ -2,13 +2,16 @@
 
 from collections import abc
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from oddnodes.core.graph.growth import Addition
 from oddnodes.core.graph.parts import Header, Parts
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.source import Role
 from oddnodes.ingest.table import Table
+
+if TYPE_CHECKING:  # it brings numba, which a preview does without
+    from oddnodes.core.graph.growth import Addition
 
 _ROLES: tuple[Role, ...] = ("edges", "features", "labels")
 
@@ -55,7 +58,9 @@ def direction(table: Table, mapping: Mapping, base: Parts) -> bool:
     return table.directed is not False if wanted is None else wanted
 
 
-def with_rules(base: Parts, new: Addition, asked: Mapping, mappings: dict[Role, Mapping]) -> Header:
+def with_rules(
+    base: Parts, new: "Addition", asked: Mapping, mappings: dict[Role, Mapping]
+) -> Header:
     header = remembering(new.header, mappings)
     if "unlisted" in asked.model_fields_set:
         header = replace(header, unlisted_licit=asked.unlisted == "negative")
