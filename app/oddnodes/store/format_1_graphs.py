@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from oddnodes.core.graph.ids import NodeIds
-from oddnodes.core.graph.index import Graph
+from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.graph.transfers import Transfers
 from oddnodes.store.resources import Resource
 
@@ -21,6 +21,8 @@ def graph_of_format_1(stored: dict[str, Any], resource: Resource) -> Graph:
         stored["row_count"],
     )
     stored = stored | {"ids": NodeIds(**stored["ids"])}
+    if resource.request["mapping"].get("edge_label"):  # the flags are gone, but not their labels
+        stored["label_from_flags"] = stored["labels"] != UNLABELLED
     return Graph(
         **stored,
         transfers=transfers,

@@ -118,3 +118,14 @@ def test_dated_nodes_with_undated_edges_are_judged_period_by_period():
     assert found.periods[-1].period == "9"
     later = (graph.node_time >= found.test_from) & (graph.labels >= 0)
     assert sum(period.nodes for period in found.periods) == found.nodes == later.sum()
+
+
+def test_labels_whose_flags_were_not_kept_do_not_leak_either():
+    rows = rows_between(SHAPES["couples"])
+    graph = flagged(rows, np.random.default_rng(1).random(len(rows)) < 0.15)
+    without_flags = replace(
+        graph_of(rows), labels=graph.labels, label_from_flags=graph.label_from_flags
+    )
+    metrics = fit(without_flags, "fusion").summary.metrics
+    assert metrics.average_precision < metrics.base_rate + 0.08
+    assert metrics.backtest is None

@@ -10,7 +10,8 @@ from oddnodes.core.learning.settings import Boosting
 from oddnodes.core.learning.trees import COLUMN, IF_MISSING, LEFT, RIGHT, THRESHOLD, VALUE, Trees
 from oddnodes.core.types import Array
 
-STOPPING_SHARE = 0.1
+# Of the rows, to judge one probe by: the first, or up to the second where examples are scarce.
+STOPPING_SHARE, MOST_STOPPING_SHARE = 0.1, 0.25
 # With fewer of the rarer class to judge by, stopping early is guesswork.
 FEWEST_TO_STOP_BY = 50
 CLEAR_WIN = 0.99
@@ -73,8 +74,8 @@ class TrainingSet:
         can_probe = settings.learning_rate <= FASTEST_PROBED and settings.trees >= PROBE_STRIDE
         if not (settings.patience and can_probe and rarer >= FEWEST_TO_STOP_BY):
             return
-        if rarer * STOPPING_SHARE >= FEWEST_TO_STOP_BY:
-            enough = self._probe([lot < STOPPING_SHARE], self._parameters)[1]
+        if (share := max(STOPPING_SHARE, FEWEST_TO_STOP_BY / rarer)) <= MOST_STOPPING_SHARE:
+            enough = self._probe([lot < share], self._parameters)[1]
         else:
             # Few examples: judge by all of them in turn. Splits at random thresholds overfit less
             # and learn more slowly, so they get more trees, unless the best splits clearly win.

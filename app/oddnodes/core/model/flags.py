@@ -4,7 +4,7 @@ import numpy as np
 
 from oddnodes.core.algorithms.communities import leiden
 from oddnodes.core.graph.building import build_graph
-from oddnodes.core.graph.index import Graph
+from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.graph.joining import select_ids
 from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.types import Array, Nodes
@@ -21,10 +21,18 @@ def from_flags(graph: Graph) -> Array:
 
 
 def flagged_ends(graph: Graph) -> tuple[Nodes, Nodes]:
-    """The two accounts of each flagged transfer that labels at least one of them."""
+    """The two accounts of each flagged transfer that labels at least one of them.
+
+    Where a flag is not known, as in format 1, any transfer between two illicit accounts counts.
+    """
     if "flagged ends" not in graph.derived:
         transfers, derived = graph.transfers, from_flags(graph)
-        flagged = np.flatnonzero(transfers.flag == 1)
+        illicit = graph.labels == 1
+        flagged = np.empty(0, np.int64)
+        if derived.any():
+            flag = transfers.flag if len(transfers.flag) else UNLABELLED
+            suspect = illicit[transfers.source] & illicit[transfers.target]
+            flagged = np.flatnonzero((flag == 1) | (suspect & (flag == UNLABELLED)))
         source, target = transfers.source[flagged], transfers.target[flagged]
         two_ended = (source != NO_NODE) & (target != NO_NODE) & (source != target)
         kept = two_ended & (derived[source] | derived[target])
