@@ -10,9 +10,9 @@ from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 
 from oddnodes.api.gate import hold_until_answered
-from oddnodes.api.problems import describe_faults
 from oddnodes.api.state import ApiState
 from oddnodes.errors import InvalidInputError, LimitError
+from oddnodes.service.validation import describe_faults
 
 Body = TypeVar("Body")
 

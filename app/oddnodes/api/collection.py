@@ -6,7 +6,6 @@ from fastapi import APIRouter, Response
 
 from oddnodes.api.answers import as_json
 from oddnodes.api.parameters import Api, Paging, Wait
-from oddnodes.api.problems import status_of
 from oddnodes.api.routing import Runner, new_router
 from oddnodes.errors import OverloadedError, UnavailableError
 from oddnodes.service import catalogue
@@ -31,7 +30,7 @@ async def answer_creation(
     except (UnavailableError, OverloadedError):  # the job is accepted, so the caller needs its id
         made = catalogue.describe_job(api.state.service, resource)
     if made.status == "failed" and (error := await api.run_brief(catalogue.error_of, made.id)):
-        if status_of(error) == 422:  # the caller has the cause, and nothing is left behind
+        if error.status == 422:  # the caller has the cause, and nothing is left behind
             await api.run(catalogue.withdraw, made.id)
         raise error
     location = {"Location": f"/v1/{made.kind}/{made.id}"}

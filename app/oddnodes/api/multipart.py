@@ -11,10 +11,10 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, create_form_parser
 from starlette.concurrency import run_in_threadpool
 
-from oddnodes.api.problems import describe_faults
 from oddnodes.errors import InvalidInputError
 from oddnodes.service.graphs import FILE_PARTS, Delivery
 from oddnodes.service.specs import GraphSpec
+from oddnodes.service.validation import describe_faults
 
 MOST_FILES = 100
 _BYTES_PER_WRITE = 2**20

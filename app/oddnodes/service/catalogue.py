@@ -68,6 +68,7 @@ def listing(
 
 def describe_job(service: Service, resource: Resource) -> Job:
     report = f"{service.settings.root_path}/v1/{resource.kind}/{resource.id}/report"
+    error = resources.error_of(resource)
     return Job(
         id=resource.id,
         report=report if resource.status == "ready" and KINDS[resource.kind].has_page else None,
@@ -75,7 +76,8 @@ def describe_job(service: Service, resource: Resource) -> Job:
         status=resource.status,
         progress=resource.progress,
         stage=resource.stage,
-        error=resource.error["detail"] if resource.error else None,
+        error=str(error) if error else None,
+        error_type=error.type if error else None,
         questions=resources.questions_of(resource),
         created_at=resource.created_at,
         finished_at=resource.finished_at,

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Generic, Literal, Protocol, TypeVar
 
 from oddnodes.settings import Settings
+from oddnodes.store import schema
 from oddnodes.store.database import Transaction
 from oddnodes.store.store import Store
 
@@ -30,6 +32,15 @@ class Service:
     def open(cls, settings: Settings) -> "Service":
         store = Store(settings)
         store.set_up()
+        return cls(settings, store)
+
+    @classmethod
+    def disposable(cls, settings: Settings, folder: Path) -> "Service":
+        """All in one empty folder, which goes when its owner is done. Only the limits apply."""
+        places = {"data_dir": folder, "models_dir": folder, "database_url": None}
+        settings = settings.model_copy(update=places)
+        store = Store(settings)
+        schema.create_disposable(store.database)
         return cls(settings, store)
 
 

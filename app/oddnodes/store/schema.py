@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from oddnodes.errors import StorageError
 from oddnodes.store.database import Database
-from oddnodes.store.tables import audit, identity
+from oddnodes.store.tables import audit, identity, metadata
 
 
 def migrate(database: Database) -> None:
@@ -30,6 +30,13 @@ def migrate(database: Database) -> None:
             command.upgrade(options, "head")
         except util.CommandError as error:
             raise StorageError(f"The database is from a later release: {error}") from error
+
+
+def create_disposable(database: Database) -> None:
+    """For SQLite that no later release will open. It spares Alembic's time, and its log lines."""
+    with database.engine.begin() as connection:
+        connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+        metadata.create_all(connection)
 
 
 def exists(connection: sa.Connection) -> bool:

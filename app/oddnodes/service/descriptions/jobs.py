@@ -18,6 +18,7 @@ class Job(BaseModel):
     progress: float = Field(ge=0, le=1)
     stage: str
     error: str | None
+    error_type: str | None = Field(None, description="The `type` that the error has as a problem.")
     questions: list[Question] = Field(description="The fields that a failed upload needs.")
     created_at: str
     finished_at: str | None
