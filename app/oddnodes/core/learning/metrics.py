@@ -3,7 +3,7 @@
 scikit-learn is slow to import, so each function imports it when it is called.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -88,7 +88,7 @@ def all_metrics(labels: Array, scores: Array, alerts: Array, *, curve: bool = Tr
     if not positives:
         undefined["recall"] = undefined["f1"] = "no test node is labelled illicit"
     return Metrics(
-        **vars(ranking) | {"undefined": undefined},
+        **vars(replace(ranking, undefined=undefined)),
         alerts=flagged,
         precision=found / flagged if flagged else None,
         recall=found / positives if positives else None,

@@ -66,7 +66,7 @@ class ScoreTable:
 
     @property
     def _all_columns(self) -> dict[str, Array]:
-        return {"score": self.score, "rank": self.rank} | self.columns
+        return {"score": self.score, "rank": self.rank, **self.columns}
 
     @cached_property
     def _readers(self) -> list[tuple[str, str, Callable[[int], object]]]:
