@@ -11,7 +11,7 @@ from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.graph.transfers import NO_NODE, NO_VALUE
 from oddnodes.core.types import Array, Floats, Nodes
 
-CHUNK = 8192  # transfers whose columns exist at one time
+CHUNK = 16_384  # transfers whose columns exist at one time
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from oddnodes.errors import InvalidInputError
 
 TEST_SHARE = 0.3
 PERIODS = 4
-MOST_TRANSFERS = 1_500_000  # the latest; a longer test would double the time of a large fit
+MOST_TRANSFERS = 1_000_000  # the latest; a longer test would double the time of a large fit
 
 
 @dataclass(frozen=True)

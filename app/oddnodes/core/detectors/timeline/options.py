@@ -22,4 +22,7 @@ class TimelineOptions(Options):
     half_life_days: float = Field(
         90, gt=0, description="The age at which a transfer counts half in its accounts' scores."
     )
-    trees: int = Field(400, ge=10, le=2000, description="Fewer fit and score faster.")
+    trees: Annotated[int, Field(ge=10, le=2000)] | None = Field(
+        None,
+        description="Fewer fit and score faster. Left out: 400, or 150 beyond 2 million transfers.",
+    )

@@ -6,7 +6,7 @@ from oddnodes.core.compiled import kernel
 from oddnodes.core.detectors.timeline.state import FEWEST_PAIR_SLOTS, PAIR, State
 from oddnodes.core.types import Array, Nodes
 
-FULL = 0.75
+FULL, GROWTH = 0.75, 1.5
 PAIRS_PER_ACCOUNT = 48  # on average; beyond it, those that have been idle longest are forgotten
 ALWAYS_KEPT = 50_000
 FORGOTTEN_AFTER_DAYS = 400  # a yearly payment stays familiar
@@ -54,7 +54,7 @@ def rebuild_pairs(state: State) -> None:
         oldest = max(oldest, np.partition(held, surplus)[surplus])
     kept = (pairs["key"] != 0) & (last >= oldest)
     totals["pairs"] = count = np.count_nonzero(kept)
-    state.pairs = np.zeros(max(FEWEST_PAIR_SLOTS, int(2 * count / FULL)), PAIR)
+    state.pairs = np.zeros(max(FEWEST_PAIR_SLOTS, int(GROWTH * count / FULL)), PAIR)
     _move(pairs, kept, state.pairs)
 
 

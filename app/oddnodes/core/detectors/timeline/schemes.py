@@ -5,7 +5,7 @@ transfers are its counter-examples, so it also learns what shops, payrolls and r
 """
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from oddnodes.core.types import Array
 SAMPLED = 200_000  # transfers whose amounts and ends the schemes draw on
 QUICKEST_DAYS, SLOWEST_DAYS = 0.05, 15.0  # the mean time between a scheme's transfers
 ORDINARY_SHARE = 0.3  # of schemes, whose amounts are like anyone's and unrelated to each other
+CREW_SHARE, CREWS, CREW_SIZE = 0.3, 4, 60  # these schemes reuse the accounts of earlier ones
 LARGE_FROM, LARGE_UP_TO = 0.25, 0.002  # the others' size, as the share of amounts that are larger
 
 
@@ -58,10 +59,11 @@ class Plotter:
         self._typologies: list[Callable[[], list[Leg]]] = [self._fan_in, self._fan_out]
         if two_way:
             self._typologies += [self._gather_scatter, self._scatter_gather, self._mule]
-            self._typologies += [self._chain, self._chain, self._cycle]
+            self._typologies += [self._chain, self._chain, self._cycle, self._layers]
         if self._limits:
             self._typologies.append(self._structuring)
         self._two_way = two_way
+        self._crews: list[list[int]] = [[] for _ in range(CREWS)]
 
     def scheme(self) -> list[Leg]:
         """In time order."""
@@ -73,6 +75,8 @@ class Plotter:
         self._spread = random.uniform(0.02, 0.8)
         self._fee = random.uniform(0, 0.12)
         self._payers, self._payees = self._chances[random.integers(len(self._chances))]
+        uses_crew = self._two_way and random.random() < CREW_SHARE
+        self._crew = self._crews[random.integers(CREWS)] if uses_crew else None
         legs = self._typologies[random.integers(len(self._typologies))]()
         return sorted(
             (self._with_likeness(leg) for leg in legs if leg.source != leg.target),
@@ -124,6 +128,14 @@ class Plotter:
     def _cycle(self) -> list[Leg]:
         return self._chain(closed=True)
 
+    def _layers(self) -> list[Leg]:
+        """Each account of one layer pays each of the next."""
+        sizes = self._random.integers(2, 5, self._random.integers(2, 4))
+        layers = [[self._payer() for _ in range(size)] for size in sizes]
+        ends = [pair for two in pairwise(layers) for pair in product(*two)]
+        days = self._days_after(0, len(ends))
+        return [Leg(*pair, self._amount(), day / 2) for pair, day in zip(ends, days, strict=True)]
+
     def _structuring(self) -> list[Leg]:
         """Into or out of one account, the way in which such sums usually come or go here."""
         random, limit = self._random, self._random.choice(self._limits)
@@ -159,7 +171,12 @@ class Plotter:
     def _account(self, chances: Array) -> int:
         if not chances[-1]:
             return NO_NODE
-        return int(chances.searchsorted(self._random.random() * chances[-1], side="right"))
+        if self._crew and self._random.random() * CREW_SIZE < len(self._crew):
+            return self._crew[self._random.integers(len(self._crew))]
+        account = int(chances.searchsorted(self._random.random() * chances[-1], side="right"))
+        if self._crew is not None:
+            self._crew.append(account)
+        return account
 
     def _width(self) -> int:
         return int(self._random.integers(4, 14))

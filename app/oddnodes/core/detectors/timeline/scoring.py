@@ -7,6 +7,7 @@ import numpy as np
 
 from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, unit_seconds
 from oddnodes.core.detectors.timeline.feed import Feed, GraphFeed
+from oddnodes.core.detectors.timeline.hindsight import LOOP_WEIGHT, pair_sizes, web_loops
 from oddnodes.core.detectors.timeline.model import (
     FIRST_SCORE,
     ILLICIT_COLUMNS,
@@ -31,6 +32,7 @@ class TimelineScores:
     transfers: Floats  # from 0 to 1, by transfer number
     accounts: Floats  # by node; 0 for one without transfers
     best_transfer: Nodes  # the transfer that gives each node its score, or NO_TRANSFER
+    loops: Floats  # by node, from `hindsight.web_loops`; 0 for a model that had labels
     folds: Array  # of a fit's own scores, by transfer number; empty for any other scoring
 
 
@@ -78,14 +80,25 @@ def replay(
 def collect_scores(
     model: TimelineModel, source: GraphFeed, log_odds: Floats, folds: Array | None = None
 ) -> TimelineScores:
-    """An account scores as its best transfer, with the odds divided by 1 + age / half-life."""
+    """An account scores as its best transfer, with the odds divided by 1 + age / half-life.
+
+    Without labels, what later transfers showed counts too.
+    """
     feed, time = source.feed, source.feed.transfers.time
     age = np.nan_to_num(np.nanmax(time) - time) * feed.encoding.unit_seconds / DAY_SECONDS
-    best, row = best_by_account(feed, log_odds - np.log1p(age / model.options.half_life_days))
+    half_life, loops = model.options.half_life_days, np.zeros(len(feed.accounts))
+    evidence = log_odds
+    if model.supervision == "none":
+        sizes, pairs = pair_sizes(feed.transfers, len(feed.accounts))
+        evidence = log_odds - np.log(sizes)  # a pair that went on to become a habit
+        loops = web_loops(feed.transfers, evidence, age, sizes, pairs, half_life)
+    best, row = best_by_account(feed, evidence - np.log1p(age / half_life))
+    best += LOOP_WEIGHT * np.log1p(loops)
     return TimelineScores(
         transfers=source.by_transfer(probability(log_odds)),
         accounts=probability(best)[source.account],
         best_transfer=np.append(source.order, np.int32(NO_TRANSFER))[row][source.account],
+        loops=loops[source.account],
         folds=np.empty(0, np.int8) if folds is None else source.by_transfer(folds),
     )
 

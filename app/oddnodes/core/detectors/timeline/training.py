@@ -47,7 +47,8 @@ SUSPECT_ROUNDS = 2
 SUSPECTS_PER_ACCOUNT = 10
 SUSPECT_FROM = 0.02  # a suspect counts half where this share of ordinary transfers score higher
 HIDDEN_SHARE = 0.005  # the share of unlabelled transfers that may be unreported laundering
-BOOSTING = Boosting(learning_rate=0.08, leaves=24, column_share=0.2, l2=5.0, patience=0)
+MANY_TRANSFERS, FEWER_TREES, FASTEST_RATE = 2_000_000, 150, 0.2
+BOOSTING = Boosting(trees=400, learning_rate=0.08, leaves=24, column_share=0.2, l2=5.0, patience=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,10 @@ def train(
     progress(0, "describing transfers")
     sample = _sample(examples, None, lambda table: wanted / negatives, random)
     progress(0.2, "fitting the first stage")
-    quick = replace(BOOSTING, trees=options.trees // 3, learning_rate=2 * BOOSTING.learning_rate)
+    trees = options.trees or (FEWER_TREES if len(real.feed) > MANY_TRANSFERS else BOOSTING.trees)
+    rate = min(BOOSTING.learning_rate * BOOSTING.trees / trees, FASTEST_RATE)
+    boosting = replace(BOOSTING, trees=trees, learning_rate=rate)
+    quick = replace(BOOSTING, trees=trees // 3, learning_rate=min(2 * rate, FASTEST_RATE))
     log_odds = None
     for _ in range(SUSPECT_ROUNDS if counts[SUSPECT] else 0):
         stage = _fit_stage(sample, log_odds, read, quick, seed, held_out=True)
@@ -105,7 +109,6 @@ def train(
         examples, first, lambda table: scale * _hardness(table, table[:, FIRST_SCORE]), random
     )
     progress(0.75, "fitting the second stage")
-    boosting = replace(BOOSTING, trees=options.trees)
     second = _fit_stage(sample, sample.table[:, FIRST_SCORE], read, boosting, seed, held_out)
     floor = structuring_floor(
         second.predict(sample.table),
