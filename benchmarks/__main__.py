@@ -16,6 +16,7 @@ SUITES = (
     "inputs",
     "serving",
     "scale",
+    "timeline_speed",
     "faults",
     "bank",
     "days",
