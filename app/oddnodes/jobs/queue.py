@@ -160,7 +160,7 @@ def _launch(service: Service, queues: list[str]) -> None:
                 DBOS.register_queue(
                     queue,
                     worker_concurrency=service.settings.worker_processes,
-                    polling_interval_sec=0.2,
+                    polling_interval_sec=0.5,  # `wake` spares local jobs this wait
                     on_conflict="always_update",
                 )
     except dbos_errors.DBOSException as error:
