@@ -1,5 +1,6 @@
 """JSON bodies, read so that no size or shape of them holds up other calls."""
 
+import gc
 import json
 from functools import partial
 from typing import Any, TypeVar
@@ -51,8 +52,12 @@ def _read_in_steps(schema: TypeAdapter[Body], body: bytearray) -> Body:
             f"The body has more than {_MOST_PARTS:,} lists, objects and strings. Send less at"
             " a time."
         )
-    parsed = _parse(body, parse_float=lambda text: float(text), parse_int=lambda text: int(text))
-    return _validate(schema, parsed)
+    gc.disable()  # so many new lists would set off several collections of the whole heap
+    try:
+        hooks = {"parse_float": lambda text: float(text), "parse_int": lambda text: int(text)}
+        return _validate(schema, _parse(body, **hooks))
+    finally:
+        gc.enable()
 
 
 def _parse(body: bytearray, **hooks: Any) -> object:
