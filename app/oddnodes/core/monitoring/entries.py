@@ -4,7 +4,7 @@ Accounts and transfers are named by number. An account's id stands once, in the 
 it in, and transfers are numbered on from the history's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -98,9 +98,12 @@ class Batch:
         return Batch(*(chosen(column, rows) for column in columns), attributes)  # type: ignore[call-arg, arg-type]
 
     @classmethod
-    def joined(cls, batches: Sequence["Batch"]) -> "Batch":
+    def joined(cls, batches: Sequence["Batch"], attributes: Collection[str]) -> "Batch":
+        """With only those attributes, since each call may bring names of its own."""
         whole = cls([], [], [], [], [])
-        names = dict.fromkeys(name for batch in batches for name in batch.attributes)
+        names = dict.fromkeys(
+            name for batch in batches for name in batch.attributes if name in attributes
+        )
         whole.attributes.update({name: [] for name in names})
         counted, flagged = any(one.count for one in batches), any(one.flag for one in batches)
         for batch in batches:

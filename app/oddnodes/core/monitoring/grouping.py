@@ -14,10 +14,10 @@ from oddnodes.core.monitoring.casebook import (
 )
 from oddnodes.core.monitoring.watchlist import LOOK_BACK_DAYS, Side, Watched, Watchlist
 
-WEAK = 0.4  # of a case's best score. A weaker transfer may join it, but leads no further.
+WEAK = 0.3  # of a case's best score. A weaker transfer may join it, but leads no further.
 FOLLOWED_FROM = 0.15  # a case follows such scores, even where they are too low to open one
 SHORTEST_LINK_DAYS = 3
-LINK_IN_GAPS = 10  # a passing account's link lasts so many of its case's mean gaps
+LINK_IN_GAPS = 15  # a passing account's link lasts so many of its case's mean gaps
 ESTABLISHED_FROM = 4  # transfers. Such a case has a pace, and merges only on good evidence.
 MOST_PARTIES = 250
 MOST_LOOKED_AT = 64  # of an account's earlier transfers

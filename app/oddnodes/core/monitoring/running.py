@@ -79,13 +79,14 @@ class RunningMonitor:
 
     def replay(self, entries: Iterable[Entry]) -> None:
         """Cases follow the logged scores, so they come out the same under any model."""
+        read = {each.name for desk in self.desks for each in desk.scorer.model.encoding.attributes}
         for run in _runs(entries):
             if not isinstance(run, list):
                 self.apply(run)
                 continue
             for entry in run:
                 self.accounts.add(entry.new_accounts)
-            columns = Columns.of(Batch.joined([entry.batch for entry in run]))
+            columns = Columns.of(Batch.joined([entry.batch for entry in run], read))
             self.champion.scorer.advance(columns)
             logged = np.array([score for entry in run for score in entry.answers.score])
             self._file(self.champion, columns, logged)

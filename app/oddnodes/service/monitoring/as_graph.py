@@ -26,7 +26,7 @@ def named_log(service: Service, monitor_id: str) -> tuple[str, Named]:
                 NamedLabel(str(names[one.account]), one.value, one.known_at) for one in entry.labels
             ]
             flags |= {one.transfer: one.value for one in entry.flags}
-    batch = Batch.joined(batches)
+    batch = Batch.joined(batches, replica.setup.attributes)
     ends = {end: [names[number] for number in getattr(batch, end)] for end in ("source", "target")}
     late_flags = {one.id: flags[one.number] for one in stored.by_number(replica, set(flags))}
     transfers = NamedTransfers(**vars(batch) | ends)

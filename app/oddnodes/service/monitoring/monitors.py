@@ -9,7 +9,7 @@ import numpy as np
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.monitoring.entries import Setup
 from oddnodes.core.types import Progress
-from oddnodes.errors import ConflictError
+from oddnodes.errors import ConflictError, InvalidInputError
 from oddnodes.service import bases, graphs, models, resources, transfer_scores
 from oddnodes.service.access import Call, use_case
 from oddnodes.service.context import Outcome, Service
@@ -43,6 +43,7 @@ def create(call: Call, spec: MonitorSpec) -> tuple[Resource, WebhookState | None
             model = resources.get_ready(service, "models", spec.model_id)
             transfer_scores.require_timeline(service, model)
         else:
+            _check_dated(resources.get_ready(service, "graphs", spec.graph_id or ""))
             fit = parse_model_spec({"graph_id": spec.graph_id, "detector": "timeline"})
             model = models.create(Call(service, call.caller), fit)
         graph = resources.get_ready(service, "graphs", spec.graph_id or model.request["graph_id"])
@@ -107,6 +108,15 @@ def _setup(
         first_cutoffs=lane.cutoffs,
         champion=lane,
     )
+
+
+def _check_dated(graph: Resource) -> None:
+    """Else a failed model would be left behind."""
+    if graph.summary["time_unit"] != "seconds" or not graph.summary["directed"]:
+        raise InvalidInputError(
+            "graph_id: a monitor needs directed transfers with dates. Where times are steps, fit"
+            " `timeline` with the option `step_seconds`, and give its `model_id`."
+        )
 
 
 def _await_fit(service: Service, model_id: str, progress: Progress) -> None:

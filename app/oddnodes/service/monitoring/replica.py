@@ -5,6 +5,7 @@ fails, the state is ahead of the log, so it is loaded again.
 """
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from oddnodes.core.monitoring.seen import IdRun, hashes
 from oddnodes.errors import NotFoundError, StorageError
 from oddnodes.service import resources
 from oddnodes.service.context import Service
-from oddnodes.service.faults import as_caller_error
+from oddnodes.service.faults import as_caller_error, storage_errors
 from oddnodes.service.monitoring.checkpoints import HISTORY_SCORES, Checkpoints, Snapshot
 from oddnodes.store.monitors import Head, LockedLog, Position
 from oddnodes.store.resources import Resource
@@ -164,7 +165,7 @@ class Replica:
     def _save(self, snapshot: Snapshot, new_ids: list[str], position: Position) -> None:
         """Of several servers that save at once, the first to finish counts."""
         try:
-            with suppress(NotFoundError, FileNotFoundError):
+            with suppress(NotFoundError, FileNotFoundError), storage_errors():
                 head = self._logs.head(self.id)
                 if head.position[1:] != position[1:]:
                     return
@@ -182,4 +183,4 @@ class Replica:
                 self.service.store.tidy("monitors", self.id)
         except Exception as error:
             as_caller_error(error)
-            threading.Event().wait(30)  # no new attempt begins while this thread lives
+            time.sleep(30)  # no new attempt begins while this thread lives

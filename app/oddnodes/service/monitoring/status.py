@@ -16,7 +16,7 @@ from oddnodes.service.descriptions.monitors import CaseCounts, Drift, WebhookSta
 from oddnodes.service.monitoring import webhooks
 from oddnodes.store.monitors import Head
 
-_DRIFT_FROM, _DRIFT_OVER = 100, 5000  # transfers
+_DRIFT_FROM, _DRIFT_OVER = 100, 2000  # transfers
 
 
 @dataclass(frozen=True)

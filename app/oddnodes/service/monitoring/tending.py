@@ -31,6 +31,7 @@ def tend_for_ever(service: Service) -> None:
         time.sleep(_SECONDS_BETWEEN_ROUNDS)
 
 
+@storage_errors()
 def _keep_up(service: Service, monitor_id: str, is_new: bool) -> None:
     from oddnodes.service.monitoring.replica import replica_of
 

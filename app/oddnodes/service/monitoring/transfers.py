@@ -11,7 +11,7 @@ from oddnodes.errors import InvalidInputError
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.monitoring.case_ids import CaseKey
 from oddnodes.service.monitoring.specs import TransferSpec, TransfersSpec
-from oddnodes.service.monitoring.times import read_time
+from oddnodes.service.monitoring.times import read_times
 
 if TYPE_CHECKING:
     from oddnodes.service.monitoring.intake import Incoming
@@ -77,7 +77,9 @@ def _as_columns(transfers: list[TransferSpec], setup: Setup) -> "Incoming":
         raise InvalidInputError(
             f"transfers[{weight.index(None)}].weight: the history has amounts; give one."
         )
-    unit, times = setup.conventions.unit, {}
+    times = read_times(
+        [one["time"] for one in transfers], setup.conventions.unit, "transfers[{}].time"
+    )
     attributes: dict[str, list[str | None]] = {}
     spelled = {name.casefold(): name for name in setup.attributes}
 
@@ -92,8 +94,6 @@ def _as_columns(transfers: list[TransferSpec], setup: Setup) -> "Incoming":
         column[row] = str(value).lower() if isinstance(value, bool) else value or None
 
     for row, one in enumerate(transfers):
-        if one["time"] not in times:
-            times[one["time"]] = read_time(one["time"], unit, f"transfers[{row}].time")
         if given := one.get("attributes"):
             for name, value in given.items():
                 note(row, name, value)
@@ -102,9 +102,8 @@ def _as_columns(transfers: list[TransferSpec], setup: Setup) -> "Incoming":
         if setup.rates and (amount := weight[row]) is not None:
             weight[row] = amount * _rate(setup, currency, row)
     weight = weight if setup.weighted else [None] * len(transfers)
-    time: list[float | None] = [times[one["time"]] for one in transfers]
     ids = [one["id"] for one in transfers]
-    return Incoming(ids, source, target, weight, time, attributes=attributes)
+    return Incoming(ids, source, target, weight, list(times), attributes=attributes)
 
 
 def _rate(setup: Setup, currency: str | None, row: int) -> float:
