@@ -1,5 +1,6 @@
 """Dataclasses without arrays as JSON, for rows that are written and read many times a second."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
@@ -7,7 +8,7 @@ from pydantic import TypeAdapter
 
 Value = TypeVar("Value")
 
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def pack(value: Any) -> bytes:

@@ -21,7 +21,9 @@ from oddnodes.service.monitoring.specs import AccountsSpec, LabelsSpec, Transfer
 
 router = new_router("monitors", "/v1/monitors")
 
-_TRANSFERS, _ACCOUNTS, _LABELS = map(TypeAdapter, (TransfersSpec, AccountsSpec, LabelsSpec))
+_TRANSFERS = TypeAdapter(TransfersSpec)
+_ACCOUNTS = TypeAdapter(AccountsSpec)
+_LABELS = TypeAdapter(LabelsSpec)
 _EXPLAINED_BRIEFLY = 10
 _WAIT: TypeAdapter[float] = TypeAdapter(Wait)
 

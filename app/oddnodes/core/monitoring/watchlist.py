@@ -110,7 +110,7 @@ class Watchlist:
     def __getitem__(self, row: int) -> Watched:
         values = self.rows[row - self.dropped].tolist()
         source, target = values[_HEAD : _HEAD + _SIDE], values[_HEAD + _SIDE :]
-        return Watched(row, int(values[0]), *values[1:_HEAD], _side(source), _side(target))
+        return Watched._make((row, int(values[0]), *values[1:_HEAD], _side(source), _side(target)))
 
     def glance(self, rows: range) -> Iterator[tuple[int, float, float, float]]:
         """Each row with its score and parties, which is enough to pass over most."""

@@ -1,5 +1,7 @@
 """A monitor's log in the form in which a graph takes it, to fit again."""
 
+from typing import Any
+
 from oddnodes.core.monitoring.entries import AccountsEntry, Batch, LabelsEntry, TransfersEntry
 from oddnodes.ingest.graph.named import Named, NamedAccount, NamedLabel, NamedTransfers
 from oddnodes.service.context import Service
@@ -12,7 +14,8 @@ def named_log(service: Service, monitor_id: str) -> tuple[str, Named]:
     replica = replica_of(service, monitor_id)
     through = replica.follow().sequence
     names = [*replica.running.accounts.names, None]  # the last is for NO_NODE
-    batches, labels, accounts, flags = [], [], [], {}
+    batches, labels, accounts = [], [], []
+    flags: dict[int, int] = {}
     for _, _, entry in service.store.monitors.entries(monitor_id, 0, through):
         if isinstance(entry, TransfersEntry):
             batches.append(entry.batch)
@@ -27,7 +30,9 @@ def named_log(service: Service, monitor_id: str) -> tuple[str, Named]:
             ]
             flags |= {one.transfer: one.value for one in entry.flags}
     batch = Batch.joined(batches, replica.setup.attributes)
-    ends = {end: [names[number] for number in getattr(batch, end)] for end in ("source", "target")}
+    ends: dict[str, Any] = {
+        end: [names[number] for number in getattr(batch, end)] for end in ("source", "target")
+    }
     late_flags = {one.id: flags[one.number] for one in stored.by_number(replica, set(flags))}
     transfers = NamedTransfers(**vars(batch) | ends)
     return replica.setup.graph_id, Named(transfers, labels, accounts, late_flags)

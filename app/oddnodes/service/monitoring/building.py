@@ -96,7 +96,8 @@ class Rebuild:
 
     def follow(self, monitor_id: str, progress: Progress) -> None:
         """Up to the log's present end."""
-        through, ids = self._logs.head(monitor_id).position.sequence, []
+        through = self._logs.head(monitor_id).position.sequence
+        ids: list[str] = []
 
         def entries() -> Iterator[Entry]:
             for sequence, _, entry in self._logs.entries(monitor_id, self._sequence, through):

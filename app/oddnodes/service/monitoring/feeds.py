@@ -113,7 +113,7 @@ def run(service: Service, feed: Resource, task: int, progress: Progress) -> Outc
         return audit.Entry(feed.created_by, action, request.monitor_id, detail)
 
     labels = [
-        LabelSpec.model_construct(node=one.account, label=one.value, time=one.known_at)
+        LabelSpec.model_construct(node=one.account, label=1 if one.value else 0, time=one.known_at)
         for one in rows.labels
         if one.value != UNLABELLED
     ]

@@ -93,7 +93,16 @@ def sort_out(replica: Replica, incoming: Incoming) -> Sorted:
     ends: list[str | None] = [None] * (2 * len(incoming.id))
     ends[::2], ends[1::2] = incoming.source, incoming.target
     numbers, new_accounts = replica.running.accounts.numbers(ends)
-    batch = Batch(**vars(incoming) | {"source": numbers[::2], "target": numbers[1::2]})
+    batch = Batch(
+        incoming.id,
+        numbers[::2],
+        numbers[1::2],
+        incoming.weight,
+        incoming.time,
+        incoming.count,
+        incoming.flag,
+        incoming.attributes,
+    )
     known, repeats = stored.by_id(replica, batch.id), {}
     for row, first in known.items():
         _check_same(batch, row, first.content, "was sent before")

@@ -10,7 +10,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from oddnodes.core.monitoring.entries import AccountsEntry, Entry, LabelsEntry, TransfersEntry
+from oddnodes.core.monitoring.entries import (
+    AccountsEntry,
+    Entry,
+    LabelsEntry,
+    Setup,
+    TransfersEntry,
+)
+from oddnodes.core.monitoring.running import RunningMonitor
 from oddnodes.core.monitoring.seen import IdRun, hashes
 from oddnodes.errors import NotFoundError, StorageError
 from oddnodes.service import resources
@@ -40,6 +47,10 @@ def replica_of(service: Service, monitor_id: str) -> "Replica":
 
 
 class Replica:
+    running: RunningMonitor
+    setup: Setup
+    position: Position  # the entry that `running` has reached
+
     def __init__(self, service: Service, monitor: Resource) -> None:
         self.service, self.id = service, monitor.id
         self.checkpoints = Checkpoints(service, monitor)
@@ -143,7 +154,7 @@ class Replica:
         if len(self._recent_ids) > self.running.next_transfer - checkpoint.next_transfer:
             first = checkpoint.next_transfer
             self._recent_ids = {one: n for one, n in self._recent_ids.items() if n >= first}
-        self.position: Position = head.position
+        self.position = head.position
         self.setup, self._checkpoint, self._sound = head.setup, checkpoint, True
 
     def _note_ids(self, entry: Entry, stop: int) -> None:

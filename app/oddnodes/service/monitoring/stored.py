@@ -33,8 +33,9 @@ def by_id(replica: Replica, ids: list[str]) -> dict[int, StoredTransfer]:
     candidates = replica.candidates(ids)
     if MADE_ID_PREFIX in "".join(ids):  # which the history has, but does not spell out
         rows = [row for row, one in enumerate(ids) if one.startswith(MADE_ID_PREFIX)]
-        numbers = _history(replica).transfers.find([ids[row] for row in rows]) if rows else []
-        candidates += [(row, int(n)) for row, n in zip(rows, numbers, strict=True) if n >= 0]
+        if rows:
+            numbers = _history(replica).transfers.find([ids[row] for row in rows])
+            candidates += [(row, int(n)) for row, n in zip(rows, numbers, strict=True) if n >= 0]
     found = {one.number: one for one in by_number(replica, {number for _, number in candidates})}
     return {row: found[number] for row, number in candidates if found[number].id == ids[row]}
 

@@ -5,6 +5,7 @@ import time
 
 from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error, storage_errors
+from oddnodes.store.monitors import Position
 
 _MOST_KEPT_READY = 20
 _SECONDS_BETWEEN_ROUNDS = 0.5
@@ -12,7 +13,8 @@ _SECONDS_BETWEEN_ROUNDS = 0.5
 
 def tend_for_ever(service: Service) -> None:
     """Load monitors ahead of their first call, keep up with other servers, and send webhooks."""
-    seen, delivering = {}, False
+    seen: dict[str, Position] = {}
+    delivering = False
     while True:
         try:
             with storage_errors():

@@ -38,7 +38,9 @@ def keep(call: Call, monitor_id: str, webhook: Webhook | None) -> None:
 
 def state_of(service: Service, monitor_id: str) -> WebhookState | None:
     webhook = service.store.outbox.webhook(monitor_id)
-    return webhook and with_secret(service, monitor_id, webhook).model_copy(
+    if webhook is None:
+        return None
+    return with_secret(service, monitor_id, webhook).model_copy(
         update={"url": None, "secret": None}
     )
 
