@@ -118,3 +118,10 @@ class DiskFullError(StorageError):
 
     type = "urn:oddnodes:disk-full"
     status = 507
+
+
+class UnreachableError(OddnodesError):
+    """The client got no answer from the server, however often it tried."""
+
+    type = "urn:oddnodes:unreachable"
+    status = 503

@@ -6,6 +6,7 @@ import sys
 import polars as pl
 import pytest
 
+from tests.monitors import bank_table
 from tests.servers import Server, run_command
 
 HOSTILE = "source,target,paid,fee\n[bold]a,\x1b[2Jb,5,1\n\x1b[2Jb,=c,4,1\n=c,d,3,1\n"
@@ -31,6 +32,16 @@ def test_score_gives_the_servers_scores_and_leaves_nothing(
     assert edges.exists()
 
 
+def test_timeline_takes_options_and_leads_with_its_forward_figure(tmp_path):
+    bank = bank_table(people=150, days=60).drop("ring")
+    hours = pl.col("time").str.to_datetime(time_zone="UTC").dt.epoch("s") // 3600
+    bank.with_columns(time=hours - hours.min()).write_csv(tmp_path / "e.csv")
+    options = ["--option", "step_seconds=3600", "--option", "trees=20", "--map", "edge_label=label"]
+    printed = run_command(tmp_path, "score", "e.csv", "--detector", "timeline", *options).stdout
+    figures = re.findall("Average precision [^:]*", printed)
+    assert "scored by timeline" in printed and figures == ["Average precision forward in time"]
+
+
 @pytest.mark.parametrize(("out", "expected"), [("o.csv", "'=c,"), ("o.html", "[bold]a")])
 def test_ids_stay_text_in_the_terminal_and_in_files(tmp_path, out, expected):
     (tmp_path / "e.csv").write_text(HOSTILE)
@@ -45,6 +56,7 @@ def test_ids_stay_text_in_the_terminal_and_in_files(tmp_path, out, expected):
         ([], "--map"),
         (["--map", "wieght=paid"], "wieght"),
         (["--detector", "forest"], "oddball"),
+        (["--option", "step_seconds=60"], "timeline"),
         (["--out", "e.csv"], "overwrite"),
         (["--out", "o.txt"], ".parquet"),
     ],

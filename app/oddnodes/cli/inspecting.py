@@ -10,12 +10,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from oddnodes.cli.uploads import as_options, parse_fields, printable, remarks
+from oddnodes.cli.uploads import as_options, parse_fields
 from oddnodes.ingest.preview import preview
 from oddnodes.ingest.preview_answer import Preview, PreviewRow
 from oddnodes.ingest.report import FileRead
 from oddnodes.ingest.request import UploadRequest
 from oddnodes.ingest.source import Upload
+from oddnodes.library.wording import printable, remarks
 from oddnodes.settings import read_settings
 
 

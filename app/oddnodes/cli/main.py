@@ -118,7 +118,15 @@ def score(
     features: NodeFile = None,
     labels: NodeFile = None,
     detector: Annotated[
-        str | None, typer.Option(help="fusion (the default), gloda, dnoda, cna, hybrid or oddball.")
+        str | None,
+        typer.Option(
+            help="timeline, fusion, gloda, dnoda, cna, hybrid or oddball. By default, timeline on"
+            " enough dated transfers without labels, else fusion."
+        ),
+    ] = None,
+    option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A model option, such as step_seconds=3600."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(dir_okay=False, help="A .csv, .parquet or .html file to write.")
@@ -130,7 +138,8 @@ def score(
     from oddnodes.cli.one_shot import score_files
     from oddnodes.cli.uploads import files_by_part
 
-    score_files(files_by_part(edges, features, labels), mapping or [], detector, out, top)
+    files = files_by_part(edges, features, labels)
+    score_files(files, mapping or [], detector, option or [], out, top)
 
 
 @keys.command("add")

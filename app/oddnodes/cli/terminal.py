@@ -4,14 +4,11 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from oddnodes.cli.uploads import printable
-from oddnodes.core.graph.wording import listing
 from oddnodes.core.model.scores import ScoredNode
+from oddnodes.library.wording import known_cases, main_reasons, printable
 from oddnodes.service import live
 from oddnodes.service.context import Service
 from oddnodes.service.resources import Resource
-
-_REASONS_SHOWN = 2
 
 
 def show_top_nodes(service: Service, model: Resource, count: int) -> list[ScoredNode]:
@@ -19,14 +16,12 @@ def show_top_nodes(service: Service, model: Resource, count: int) -> list[Scored
     top = live.top_alerts(service, model, count, count)
     table = Table("Rank", Column("Node", overflow="fold"), "Score", "Why", show_lines=True)
     for row in top.leads:
-        reasons = [reason.text for reason in row["reasons"] if reason.contribution > 0]
-        why = Text("\n").join(map(_as_text, reasons[:_REASONS_SHOWN]))
+        why = Text("\n").join(map(_as_text, main_reasons(row)))
         table.add_row(str(row["rank"]), _as_text(row["node"]), f"{row['score']:.4g}", why)
     if top.leads:
         Console().print(table)
-    if top.known:
-        named = listing([row["node"] for row in top.known], top.known_count)
-        Console().print(_as_text(f"Already known to be illicit, and above the threshold: {named}."))
+    for line in known_cases(top):
+        Console().print(_as_text(line))
     return top.leads
 
 

@@ -1,4 +1,4 @@
-"""What `score` and `inspect` share: an upload's files and fields, and remarks on their reading."""
+"""What `score` and `inspect` share: an upload's files and fields."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,6 @@ from pydantic import ValidationError
 
 from oddnodes.errors import InvalidInputError, Question
 from oddnodes.ingest.mapping import Mapping
-from oddnodes.ingest.report import EdgesRead
 
 _VALUES_SHOWN = 5
 
@@ -32,27 +31,3 @@ def as_options(questions: Sequence[Question]) -> Iterator[str]:
     for question in questions:
         values = question.values[:_VALUES_SHOWN]
         yield " or ".join(f"--map {shlex.quote(f'{question.field}={value}')}" for value in values)
-
-
-def remarks(read: EdgesRead) -> Iterator[str]:
-    """What was missing from the transfers, and what was left out."""
-    for count, remark in (
-        (read.blank_amounts, "have a blank amount, which adds 0"),
-        (read.blank_times, "have a blank time"),
-        (read.one_ended_rows, "have only one end"),
-    ):
-        if count:
-            yield f"{count:,} of {read.rows:,} rows {remark}."
-    for count, reason in (
-        (read.failed_rows, "failed or pending"),
-        (read.filtered_rows, "not kept by `where`"),
-        (read.mirrored_rows, "also in the other account's statement"),
-        (read.repeated_transfers, "repeats of a transfer's id"),
-    ):
-        if count:
-            yield f"Rows left out as {reason}: {count:,}."
-
-
-def printable(users_text: str) -> str:
-    """A terminal's control codes take no effect."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in users_text)

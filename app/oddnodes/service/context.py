@@ -43,6 +43,11 @@ class Service:
         schema.create_disposable(store.database)
         return cls(settings, store)
 
+    def close(self) -> None:
+        """Let go of open files, whose disk space a deletion would not free."""
+        self.store.cache.clear()
+        self.store.database.engine.dispose()
+
 
 @dataclass(frozen=True)
 class Outcome:

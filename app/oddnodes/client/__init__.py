@@ -1,0 +1,1 @@
+"""`oddnodes.Client`. Its answers are the service's own types, so there is one schema."""

@@ -1,0 +1,1 @@
+"""`oddnodes.score`, and what it shares with the client and the command line."""
