@@ -136,5 +136,5 @@ def _as_json_value(value: Any) -> object:
     return value.tolist() if hasattr(value, "tolist") and not is_time else str(value)
 
 
-def _as_text(value: Any) -> object:
+def _as_text(value: Any) -> Any:
     return value.isoformat() if hasattr(value, "isoformat") else value

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import httpx
 
@@ -107,7 +107,7 @@ class Resources(Connection):
         """In an outage, the answer describes the job alone."""
         with suppress(ValueError):
             return parse(kind, answer)
-        return kind.model_construct(**dict(parse(Job, answer)))
+        return cast(Resource, kind.model_construct(**dict(parse(Job, answer))))
 
     def _finished(self, made: Resource) -> Resource:
         """Bad input leaves nothing behind, whether its job fails at once or later."""

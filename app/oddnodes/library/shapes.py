@@ -53,7 +53,7 @@ class Shape:
     @classmethod
     def of(cls, files: Files, graph: Graph, kind: TableKind | None) -> "Shape":
         """By the columns that the upload has turned out to use."""
-        kind = kind or next(filter(None, map(_kind_of, files.originals)), "polars")
+        kind = kind or next(filter(None, map(_kind_of, files.originals)), None) or "polars"
         given, schema = files.originals[0], files.edge_schema
         if schema is None or not graph.read:
             return cls(kind)
