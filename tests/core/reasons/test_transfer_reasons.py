@@ -157,3 +157,17 @@ def test_every_column_has_a_reason_and_every_kind_of_reason_a_check():
     checked = [*CASES, "source_earlier_alerts", "attributes", "source_known_illicit"]
     kinds = {code: getattr(find, "func", find) for code, find in FINDERS.items()}
     assert set(kinds.values()) == {kinds[code] for code in checked}
+
+
+def test_a_web_names_the_account_with_the_same_counterparties():
+    rows = [
+        ("a", "m", 5, 1),
+        ("a", "n", 5, 2),
+        ("m", "z", 5, 3),
+        ("z", "n", 5, 4),
+        ("m", "y", 5, 5),
+    ]
+    ledger = Ledger(graph_of([*rows, ("y", "n", 5, 99)]), np.ones(6), CONVENTIONS)
+    [found] = reasons_of(ledger, 0, [("web", 1.0)], viewer=0)
+    assert found.text == "a and z both dealt with m and n between 1 and 4 March 2025"
+    assert found.counterparties == ["m", "n", "z"]

@@ -128,6 +128,7 @@ def _tabulate(
     return AccountScores(graph.ids, table, raw, graph.labels == 1), TransferTables(
         ScoreTable.ranked(scores.transfers, {"alert": alert}),
         scores.best_transfer,
+        scores.loops,
         scores.folds,
         notable.transfers,
         notable.leading,

@@ -1,5 +1,6 @@
 """A `timeline` scoring that answers calls: reasons, and new transfers after its graph's last."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ from oddnodes.core.detectors.timeline import scoring
 from oddnodes.core.detectors.timeline.borrowing import borrowed
 from oddnodes.core.detectors.timeline.encoding import unit_seconds
 from oddnodes.core.detectors.timeline.feed import Batch
+from oddnodes.core.detectors.timeline.hindsight import LOOP_WEIGHT
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.learning.classifiers import probability
@@ -108,7 +110,11 @@ class LiveTimeline(Live):
             if number < 0:
                 add_reasons(scored, [], total, total)
                 continue
-            reasons = reasons_of(ledger, number, topics[number].contributions, viewer=node)
+            shares = topics[number].contributions
+            if number < first_edge and (loops := self._tables.loops.item(node)):
+                shares = [*shares, ("web", LOOP_WEIGHT * math.log1p(loops))]
+                shares.sort(key=lambda topic: -topic[1])
+            reasons = reasons_of(ledger, number, shares, viewer=node)
             add_reasons(scored, reasons, topics[number].baseline, total)
 
     def _lay(self, overlay: Overlay) -> _Laid:

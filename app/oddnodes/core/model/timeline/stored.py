@@ -7,7 +7,7 @@ from oddnodes.core.learning.drift import Profile
 from oddnodes.core.model.scale import Scale
 from oddnodes.core.model.table import ScoreTable
 from oddnodes.core.model.timeline.topics import Leading
-from oddnodes.core.types import Array, Nodes
+from oddnodes.core.types import Array, Floats, Nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,7 @@ class Timeline:
 class TransferTables:
     transfers: ScoreTable
     best_transfer: Nodes  # the one that gives each node its score, or -1
+    loops: Floats  # by node: the webs that raise its score in hindsight
     folds: Array  # of a fit's own scores, by transfer number; else empty
     ready: Array  # the numbers of the transfers whose topics are in `leading`
     leading: Leading

@@ -54,13 +54,15 @@ def reasons_of(
     for code, contribution in contributions.items():
         if contribution <= 0 or len(reasons) == MOST_REASONS:
             break
-        if finding := _finder(code)(subject):
+        if finding := _finder(code, viewer)(subject):
             reasons.append(_reason(ledger, code, contribution, finding, viewer))
     plain = contributions.get("amount", 0.0)
     return reasons or [_reason(ledger, "amount", plain, habits.amount(subject), viewer)]
 
 
-def _finder(code: str) -> Finder:
+def _finder(code: str, viewer: int) -> Finder:
+    if code == "web":  # of an account, and of no one transfer
+        return partial(typologies.web, account=viewer)
     for prefix, end in _FEATURE_PREFIXES.items():
         if code.startswith(prefix):
             return partial(context.feature, end=end, name=code.removeprefix(prefix))

@@ -18,6 +18,7 @@ from oddnodes.core.reasons.transfers.subject import (
 
 PASSED_ON_FROM, PASSED_ON_UP_TO = 0.8, 1.02  # of a receipt
 FOLLOWED_DAYS = 90
+WEB_DAYS = 30
 LONGEST_CYCLE = 12
 MOST_FOLLOWED = 60  # receipts, in one search
 
@@ -141,6 +142,31 @@ def scatter_gather(subject: Subject) -> Finding | None:
         f"then paid {subject.ledger.name(subject.target)}, {subject.when(legs)}"
     )
     return Finding(text, legs, len(by_mule))
+
+
+def web(subject: Subject, account: int) -> Finding | None:
+    """Another account with the same counterparties, around the transfer's time and after it too."""
+    ledger, reach = subject.ledger, WEB_DAYS * subject.day
+
+    def dealings(one: int) -> dict[int, Statement]:
+        """Its best-scoring transfer with each of its likeliest counterparties."""
+        rows = ledger.statement(one).during(subject.time - reach, subject.time + reach)
+        other = np.where(rows.source == one, rows.target, rows.source)
+        best = np.argsort(rows.score)[-MOST_FOLLOWED // 3 :].tolist()
+        return {other.item(at): rows[at : at + 1] for at in best if other[at] not in (NO_NODE, one)}
+
+    shared: dict[int, dict[int, Statement]] = defaultdict(dict)  # by twin, then by counterparty
+    for counterparty, near in dealings(account).items():
+        for twin, far in dealings(counterparty).items():
+            shared[twin][counterparty] = near + far
+    shared.pop(account, None)
+    twin, by_counterparty = max(shared.items(), key=lambda item: len(item[1]), default=(0, {}))
+    if len(by_counterparty) < 2:
+        return None
+    first, *rest = by_counterparty.values()
+    legs, names = sum(rest, first), subject.names(np.sort(list(by_counterparty)))
+    text = f"{ledger.name(account)} and {ledger.name(twin)} both dealt with {names} "
+    return Finding(text + subject.when(legs), legs, len(by_counterparty))
 
 
 def _receipts_before(subject: Subject, path: Statement) -> Statement:
