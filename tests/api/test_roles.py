@@ -11,6 +11,7 @@ from oddnodes.service.access import Role
 from oddnodes.service.context import Service
 from oddnodes.settings import Settings
 from oddnodes.store.store import Store
+from tests.reports.pages import Page
 
 ACCOUNT = re.compile(r"acct-\d+")
 ROLES = ["score", "analyst", "admin"]
@@ -40,13 +41,15 @@ ROUTES = {
     **routes(
         "analyst",
         "read",
-        *(f"GET /v1/{kind}/{{id}}/report" for kind in KINDS[:5]),
+        *(f"GET /v1/{kind}/{{id}}/report" for kind in (*KINDS[:6], "cases")),
+        *(f"GET /v1/{kind}/{{id}}/{end}" for kind in KINDS[:3] for end in ("node", "transfer")),
+        "GET /search",
         *(
             f"GET /v1/{kind}/{{id}}/{part}"
             for kind in ("graphs", *SCORED, "monitors")
             for part in ("transfers", "transfers/{transfer_id}")
         ),
-        *(f"GET /v1/{kind}/{{id}}/{end}" for kind in SCORED for end in ("scores", "node", "cases")),
+        *(f"GET /v1/{kind}/{{id}}/{end}" for kind in SCORED for end in ("scores", "cases")),
         "GET /v1/graphs/{id}/statistics",
         "GET /v1/graphs/{id}/edges",
         "GET /v1/comparisons/{id}/scores",
@@ -57,7 +60,7 @@ ROUTES = {
         "GET /v1/cases/{id}/transfers",
     ),
     **routes("analyst", "labels", "POST /v1/monitors/{id}/labels"),
-    **routes("analyst", "decide", "POST /v1/cases/{id}/decision"),
+    **routes("analyst", "decide", "POST /v1/cases/{id}/report", "POST /v1/cases/{id}/decision"),
     **routes("admin", "read", "POST /v1/graphs/preview"),
     **routes("admin", "accounts", "POST /v1/monitors/{id}/accounts"),
     **routes("admin", "name", "PUT /v1/names/{name}"),
@@ -126,7 +129,14 @@ class World:
         if role == "admin" and (method, last) == ("DELETE", "{id}"):
             self._delete_what_was_made_after(ids[kind], kind)
         path = template.format(id=ids.get(kind), name="walked", transfer_id="t0", n=0, part="after")
-        query = {"id": "acct-1"} if last == "node" else {} if method == "GET" else {"wait": 600}
+        if (method, last) == ("POST", "report"):
+            form = Page(client.get(path).text).fields
+            return client.post(path, data=form | {"outcome": "illicit"})
+        query = {
+            "node": {"id": "acct-1"},
+            "transfer": {"id": "t0"},
+            "search": {"q": "acct-1", "within": ids["monitors"]},
+        }.get(last, {} if method == "GET" else {"wait": 600})
         body = self._body(last, role) if method in ("POST", "PUT") else {}
         return client.request(method, path, params=query, **body)
 
@@ -165,6 +175,14 @@ def clients(server):
     return {role: server.client(keys.add(service, f"{role}-role", Role(role))) for role in ROLES}
 
 
+@pytest.fixture(scope="module")
+def fusion(server, payment_files):
+    """Fitted with a third of the accounts unlabelled."""
+    rows = payment_files["labels"].read_text().splitlines()
+    labels = "\n".join(row for number, row in enumerate(rows) if number % 3 != 1)
+    return server.fit(server.upload(payment_files["edges"], labels=labels), options={"trees": 20})
+
+
 def test_every_route_is_listed(server):
     paths = server.get("/openapi.json")["paths"]
     assert {f"{method.upper()} {path}" for path in paths for method in paths[path]} == set(ROUTES)
@@ -182,7 +200,7 @@ def test_each_role_gets_what_it_may_and_leaves_its_audit_entry(server, clients):
             after = trail(role)
             actions = [entry["action"] for entry in after["items"]] * (after["total"] - before)
             allowed = ROLES.index(role) >= ROLES.index(least_role or "score")
-            status = "served" if response.is_success else response.status_code
+            status = response.status_code if response.is_error else "served"
             found[operation, role] = (status, actions)
             expected[operation, role] = (
                 ("served", [action] if action else []) if allowed else (403, [])

@@ -1,7 +1,11 @@
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 
-from tests.reports.pages import node_url, report_url
+from tests.monitoring.conftest import deposits
+from tests.monitors import Monitor, as_file, bank_table
+from tests.reports.pages import case_url, node_url, report_url, search_url, transfer_url
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "$x^$"
 ODD_IDS = [SCRIPT, FORMULA, "../a/b?c=d&e#f+%20", "株式会社" * 12, "{{ 7*7 }}"]
@@ -48,5 +52,44 @@ def awkward(server, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def awkward_urls(awkward):
-    nodes = [node_url(awkward[name], SCRIPT) for name in ("oddball", "gloda", "scoring")]
+    nodes = [node_url(awkward[name], SCRIPT) for name in ("graph", "oddball", "scoring")]
+    nodes.append(transfer_url(awkward["graph"], "row-401"))
     return ["/", *map(report_url, awkward.values()), *nodes, node_url(awkward["gloda"], ODD_IDS[3])]
+
+
+@pytest.fixture(scope="session")
+def watched(server):
+    """A `timeline` model and its scoring, and a monitor with cases, on the small invented bank."""
+    bank = bank_table(people=150, days=60)
+    graph = server.upload(as_file(bank[: len(bank) * 2 // 3], flags=True), edge_label="label")
+    model = server.fit(graph, detector="timeline", options={"trees": 20})
+    whole = server.upload(as_file(bank, flags=True), edge_label="label")
+    scoring = server.create("scorings", model_id=model["id"], graph_id=whole["id"])
+    return Watched(model, scoring, Monitor(server, model_id=model["id"], name=SCRIPT))
+
+
+class Watched(NamedTuple):
+    model: dict
+    scoring: dict
+    monitor: Monitor
+
+    def open_case(self, account):
+        """Twelve deposits just under the reporting limit."""
+        return self.monitor.send(deposits(account))[-1]["case_id"]
+
+
+@pytest.fixture(scope="session")
+def watched_urls(server, watched):
+    model, scoring, monitor = watched
+    (transfer,) = server.get(f"/v1/models/{model['id']}/transfers", limit=1)["transfers"]
+    (found,) = server.get(f"/v1/scorings/{scoring['id']}/cases", limit=1)["items"]
+    cases = [*map(watched.open_case, (SCRIPT, ODD_IDS[3])), found["id"]]
+    return [
+        report_url(monitor.created),
+        *map(case_url, cases),
+        report_url(model),
+        f"{report_url(scoring)}?show=transfers",
+        transfer_url(model, transfer["id"]),
+        node_url(model, transfer["source"] or transfer["target"]),
+        search_url(SCRIPT, monitor.id),
+    ]

@@ -2,9 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from oddnodes.core.graph.records import TransferRecord
+from oddnodes.core.reasons.reason import Reason
 from oddnodes.reports import wording
 from oddnodes.reports.charts import axes
 from oddnodes.reports.charts.plot import Plot
+from oddnodes.reports.charts.sequence import MOST_DRAWN, sequence_charts
+from oddnodes.service.neighbourhoods import telling_flows
 
 positive = st.floats(1e-200, 1e200)
 
@@ -42,6 +46,36 @@ def test_short_figures(value, text):
 
 
 def test_a_clipped_id_keeps_both_ends():
-    assert wording.clipped("0x" + "a" * 40) == "0x" + "a" * 40
+    assert wording.clipped("0x" + "a" * 40, 42) == "0x" + "a" * 40
     assert wording.clipped("abcdefghijklmnop", 10) == "abcd…mnop"
     assert wording.clipped("株式会社東京銀行", 10) == "株式…銀行"
+
+
+def record(name, source, target, weight):
+    return TransferRecord(name, source, target, weight, None, 1, None, {})
+
+
+def test_only_the_flows_that_carry_a_reason_are_telling():
+    rows = [record("in", "a", "me", 6771), record("out", "me", "b", 6749)]
+    rows += [record(f"small{n}", "me", f"shop{n}", 40) for n in range(8)]
+    rows.append(record("elsewhere", "a", "b", 1e6))
+    cited = {row.id: row for row in rows}
+    reasons = [
+        Reason("passed_through", "", 2.0, None, None, [], ["in", "out", "elsewhere"]),
+        Reason("sent", "", 1.0, None, None, [], list(cited)[1:-1]),
+        Reason("lowers", "", -5.0, None, None, [], ["small0"]),
+    ]
+    assert telling_flows("me", reasons, cited) == [("me", "b"), ("a", "me")]
+
+
+ends = st.sampled_from([None, "a", "b", "c", "a long name " * 9])
+
+
+@given(st.lists(st.tuples(ends, ends, st.none() | st.floats(0, 1e30)), min_size=1, max_size=90))
+def test_a_sequence_keeps_the_order_and_stays_in_its_frame(rows):
+    transfers = [record(f"{number:02}", *row) for number, row in enumerate(rows)]
+    for chart in sequence_charts(transfers):
+        arrows = [arrow for strip in chart.strips for arrow in strip.arrows]
+        ids = [arrow.transfer_id for arrow in arrows]
+        assert ids == sorted(ids) and len(ids) == min(len(rows), MOST_DRAWN)
+        assert all(chart.left < arrow.x < chart.width for arrow in arrows)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.reports.pages import node_url, read, report_url
+from tests.reports.pages import node_url, read, report_url, transfer_url
 
 HEADER = "source,target,amount,time\n"
 RING = "".join(f"{a},{b},10,1\n" for a, b in zip("abcdef", "bcdefa", strict=True))
@@ -24,8 +24,12 @@ def test_every_page_of_a_degenerate_graph(server, parts):
     same = server.create("comparisons", before=graph["id"], after=graph["id"])
     assert len(read(server, report_url(graph)).charts) == 7
     for scored in (model, scoring):
-        assert node_url(scored, "a") in read(server, report_url(scored)).links
+        assert (
+            node_url(scored, "b" if "labels" in parts else "a")
+            in read(server, report_url(scored)).links
+        )
         assert "Flows" in read(server, node_url(scored, "a")).text
+    assert "Amount" in read(server, transfer_url(graph, "row-1")).text
     assert "No change" in read(server, report_url(same)).text
     assert report_url(same) in read(server, "/").links
 

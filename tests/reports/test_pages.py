@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
 from oddnodes.core.change.options import MEASURES
-from tests.reports.pages import Page, node_url, read, report_url
+from tests.reports.pages import Page, node_url, read, report_url, transfer_url
 from tests.servers import KEY, Server, run_command
 
 
@@ -20,12 +22,21 @@ def test_a_model_report_agrees_with_the_api(server, fusion):
     assert f"Degree alone {metrics['baselines']['degree']['average_precision']:.3f}" in page.text
     assert list(page.charts) == ["Precision against recall"]
     assert "the labels have no dates" in page.text
+    assert f"Average precision, held out {metrics['average_precision']:.3f}" in page.text
+    assert f"There is no test over time: {metrics['backtest_reason']}" in page.text
     assert fusion["importance"][0]["name"] in page.text
     assert "Trees 40" in page.text
     top = [row["node"] for row in server.scores(fusion, 5, known=False)]
-    assert [link for link in page.links if "/node?" in link][:5] == [
+    assert [link for link in page.links if "/node?" in link and "#" not in link][:5] == [
         node_url(fusion, node) for node in top
     ]
+
+
+def test_a_report_on_flagged_transfers_leads_with_the_backtest(server, watched):
+    model = server.create("models", graph_id=watched.scoring["graph_id"], detector="dnoda")
+    page, backtest = read(server, report_url(model)), model["metrics"]["backtest"]
+    assert f"forward in time {backtest['average_precision']:.3f}" in page.text
+    assert page.text.index(backtest["measured_on"]) < page.text.index("Account alerts")
 
 
 def test_a_node_page_has_every_reason_and_links_that_lead_somewhere(server, fusion):
@@ -35,8 +46,10 @@ def test_a_node_page_has_every_reason_and_links_that_lead_somewhere(server, fusi
     for reason in row["reasons"]:
         assert reason["text"] in page.text
         assert f"{reason['contribution']:+.3f}" in page.text
+        assert {transfer_url(fusion, cited) for cited in reason["transfers"]} <= set(page.links)
     assert f"The flows of {node}" in page.charts
-    assert all(server.http.get(link).status_code == 200 for link in set(page.links))
+    of_each_kind = {re.sub("=[^&]*", "", link): link for link in page.links if link[0] == "/"}
+    assert all(server.http.get(link).status_code == 200 for link in of_each_kind.values())
 
 
 def test_a_hub_is_cut_short_and_says_what_is_left_out(server):
@@ -46,7 +59,7 @@ def test_a_hub_is_cut_short_and_says_what_is_left_out(server):
     drawn = page.charts["The flows of hub"]
     assert "Received 5,050 from 100 accounts" in page.text
     assert "Sent 5,000 to 1 account " in page.text
-    assert {"p100", "p89", "out", "88 more, together", "3.92k"} <= set(drawn)
+    assert {"p100", "p89", "out", "88 more", "3.92k"} <= set(drawn)
     assert "p88" not in drawn
     assert "also sent 7 to itself" in page.text
 
@@ -55,7 +68,8 @@ def test_a_comparison_report_shows_the_period_asked_for(server, payments):
     comparison = server.create("comparisons", graph_id=payments["id"], period="month")
     page = read(server, f"{report_url(comparison)}?period=2025-03")
     first = server.scores(comparison, 1, period="2025-03")[0]
-    assert f"1 {first['node']} {first['score']:.1f}" in page.text
+    pattern = first["pattern"].replace("_", " ")
+    assert f"{first['node']} {pattern} rank 1 · surprise {first['score']:.1f}" in page.text
     assert {"2025-02", "2025-03", "Precision against k", "pagerank"} <= set(page.charts)
     assert "2025-05 to 2025-06" in read(server, report_url(comparison)).text
     assert server.http.get(report_url(comparison), params={"period": "1999"}).status_code == 404
@@ -100,9 +114,10 @@ def test_a_name_stands_for_its_model_and_an_unknown_node_is_a_problem(server, aw
 
 def test_the_home_page_links_to_every_kind_of_report(server, awkward):
     newest = [server.get(f"/v1/{each['kind']}", status="ready") for each in awkward.values()]
-    assert {"/docs", *(report_url(page["items"][0]) for page in newest)} <= set(
-        read(server, "/").links
-    )
+    home = read(server, "/")
+    assert {"/docs", *(report_url(page["items"][0]) for page in newest)} <= set(home.links)
+    model = server.fit(server.upload("source,target\na,b\n"), detector="oddball")
+    assert f"{model['id']} edges.csv oddball" in read(server, "/?only=models").text
 
 
 def test_the_home_page_refreshes_only_while_a_job_is_unfinished(tmp_path):

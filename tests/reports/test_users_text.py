@@ -4,14 +4,15 @@ from tests.reports.conftest import FORMULA, ODD_IDS, SCRIPT
 from tests.reports.pages import node_url, read, report_url
 
 
-def test_no_text_becomes_markup(server, awkward_urls):
-    for url in awkward_urls:
+def test_no_text_becomes_markup(server, awkward_urls, watched_urls):
+    for url in awkward_urls + watched_urls:
         assert not read(server, url).tags & {"script", "img"}
 
 
 @pytest.mark.parametrize("name", ["graph", "oddball", "gloda", "scoring", "comparison"])
 def test_reports_show_the_text_as_it_is(server, awkward, name):
-    text = read(server, report_url(awkward[name])).text
+    show = "?show=known" * (name in ("oddball", "gloda", "scoring"))
+    text = read(server, report_url(awkward[name]) + show).text
     assert SCRIPT in text
     assert FORMULA in text
 
@@ -41,7 +42,7 @@ def test_file_column_and_category_names_stay_text(server, awkward):
 
 
 def test_any_id_has_a_page_that_its_alert_links_to(server, awkward):
-    links = read(server, report_url(awkward["gloda"])).links
+    links = read(server, report_url(awkward["gloda"]) + "?show=known").links
     for node in ODD_IDS:
         assert node_url(awkward["gloda"], node) in links
         assert read(server, node_url(awkward["gloda"], node)).text.startswith(f"{node} ·")

@@ -31,8 +31,8 @@ from oddnodes.service.context import Service
 
 _DESCRIPTION = """Which accounts in a transaction graph deserve a look, and why.
 
-Press **Authorize** and give your API key. Then upload a graph, fit a model on its `id`, and ask the
-model for scores."""
+Press **Authorize** and give your API key. Upload a graph, then start a monitor on its `id` and send
+it transfers, or fit a model and ask it for scores. Long answers are shown in short here."""
 
 _TAGS = (
     "graphs",
@@ -53,11 +53,11 @@ def create_app(service: Service) -> FastAPI:
         version=version("oddnodes"),
         description=_DESCRIPTION,
         openapi_tags=[{"name": tag} for tag in _TAGS],
+        docs_url=None,  # the pages have their own
         redoc_url=None,
         root_path=service.settings.root_path,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # spans would hold URLs
-        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.api = ApiState(service)

@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from oddnodes.api.browsers import FORM_PATHS
 from oddnodes.api.lanes import Places
 from oddnodes.api.problems import problem_of
 from oddnodes.api.state import ApiState
@@ -61,7 +62,7 @@ class Gate:
                 OverloadedError("The server is stopping.") if stopping else as_caller_error(error)
             )
             if not status:  # else the cut connection tells the client that its download is short
-                await _refusal(cause, scope, headers)(scope, receive, note_status)
+                await _refusal(cause, scope["method"], path, headers)(scope, receive, note_status)
         finally:
             for places in scope["places"]:
                 places.give_back()
@@ -79,7 +80,8 @@ class Gate:
         return path
 
     async def _admit(self, scope: Scope, path: str, headers: Headers) -> Caller:
-        key = _offered_key(headers.get("authorization", ""), allow_basic=scope["method"] in READS)
+        authorization = headers.get("authorization", "")
+        key = _offered_key(authorization, allow_basic=_takes_basic(scope["method"], path))
         caller = await (self._scraper(key) if path == "/metrics" else self._state.identify(key))
         if "\0" in path or b"%00" in scope["query_string"]:
             raise InvalidInputError("The URL holds a NUL character, which no id or name has.")
@@ -125,11 +127,18 @@ async def hold_until_answered(scope: Scope, places: Places) -> None:
     scope["places"].append(places)
 
 
+def _takes_basic(method: str, path: str) -> bool:
+    """A browser repeats a Basic password on requests that other sites start.
+
+    So it only reads, or posts a form that proves where it came from.
+    """
+    return method in READS or (method == "POST" and bool(FORM_PATHS.fullmatch(path)))
+
+
 def _offered_key(authorization: str, *, allow_basic: bool) -> str:
     scheme, _, credentials = authorization.partition(" ")
     if scheme.lower() == "bearer":
         return credentials.strip()
-    # A browser repeats a Basic password on requests that other sites start, so it only reads.
     if scheme.lower() == "basic" and allow_basic:
         with suppress(ValueError):
             return b64decode(credentials).decode().partition(":")[2].strip()
@@ -139,11 +148,11 @@ def _offered_key(authorization: str, *, allow_basic: bool) -> str:
     )
 
 
-def _refusal(error: OddnodesError, scope: Scope, headers: Headers) -> Response:
+def _refusal(error: OddnodesError, method: str, path: str, headers: Headers) -> Response:
     answer = problem_of(error)
     if isinstance(error, UnauthorizedError):
         # To the explorer's own calls, a Basic challenge would open the browser's password box.
-        if scope["method"] in READS and headers.get("sec-fetch-dest") != "empty":
+        if _takes_basic(method, path) and headers.get("sec-fetch-dest") != "empty":
             answer.headers.append("WWW-Authenticate", 'Basic realm="oddnodes"')
         answer.headers.append("WWW-Authenticate", "Bearer")
     return answer

@@ -1,4 +1,4 @@
-"""Every error as an RFC 9457 problem."""
+"""Every error as an RFC 9457 problem or, for a browser, as a page."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -9,8 +9,10 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
 
 from oddnodes import errors
+from oddnodes.api.browsers import error_page, wants_page
 from oddnodes.service.validation import describe_faults
 
 MEDIA_TYPE = "application/problem+json"
@@ -24,6 +26,21 @@ class Problem(BaseModel):
     questions: list[errors.Question] = Field(
         default=[], description="Only where an upload needs fields set: each one, all at once."
     )
+
+
+class _ProblemResponse(Response):
+    def __init__(self, problem: Problem, headers: Mapping[str, str] | None) -> None:
+        body = json.dumps(problem.model_dump(exclude_defaults=True))
+        super().__init__(body, problem.status, headers, MEDIA_TYPE)
+        self._problem = problem
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, problem = Request(scope), self._problem
+        if not wants_page(request):
+            return await super().__call__(scope, receive, send)
+        page = error_page(request, problem.status, problem.title, problem.detail)
+        page.raw_headers += [one for one in self.raw_headers if not one[0].startswith(b"content-")]
+        await page(scope, receive, send)
 
 
 def problem_of(error: errors.OddnodesError, status: int | None = None) -> Response:
@@ -46,7 +63,7 @@ def _problem(
         detail=detail,
         questions=list(questions),
     )
-    return Response(json.dumps(body.model_dump(exclude_defaults=True)), status, headers, MEDIA_TYPE)
+    return _ProblemResponse(body, headers)
 
 
 def add_handlers(app: FastAPI, routes: Sequence[Any]) -> None:

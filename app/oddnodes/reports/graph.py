@@ -6,9 +6,11 @@ import numpy as np
 
 from oddnodes.reports.charts import axes
 from oddnodes.reports.charts.plot import THIRD_WIDTH, Plot
+from oddnodes.reports.links import Links
 from oddnodes.reports.rendering import render
-from oddnodes.service import graphs
+from oddnodes.service import graphs, pages
 from oddnodes.service.context import Service
+from oddnodes.service.descriptions.graphs import Graph
 from oddnodes.service.resources import Resource
 
 if TYPE_CHECKING:
@@ -28,8 +30,13 @@ DISTRIBUTIONS = {
 
 def graph_report(service: Service, graph: Resource) -> str:
     statistics = graphs.statistics(service, graph.id)
-    plots = {name: _histogram(name, statistics.histograms[name]) for name in DISTRIBUTIONS}
-    return render("graph", graph=graph, statistics=statistics, plots=plots)
+    return render(
+        "graph",
+        Links(graph.id),
+        graph=pages.describe(service, Graph, graph.id),
+        statistics=statistics,
+        plots={name: _histogram(name, statistics.histograms[name]) for name in DISTRIBUTIONS},
+    )
 
 
 def _histogram(name: str, histogram: "Histogram") -> Plot:

@@ -1,34 +1,47 @@
-"""A node's page: its score, the reasons for it, and its flows."""
+"""The pages of an account and of a transfer, under a graph, a model or a scoring."""
 
-from oddnodes.core.model.scores import ScoredNode
-from oddnodes.errors import NotFoundError
-from oddnodes.reports.charts.flows import Flows
+from oddnodes.reports.charts.flows import flow_charts
+from oddnodes.reports.charts.sequence import sequence_charts
+from oddnodes.reports.links import Links
 from oddnodes.reports.rendering import render
-from oddnodes.service import graphs, live, neighbourhoods, score_tables
+from oddnodes.service import evidence, pages
 from oddnodes.service.context import Service
+from oddnodes.service.descriptions.jobs import Description
 from oddnodes.service.resources import Resource
 
 
-def node_page(service: Service, scored_by: Resource, node_id: str) -> str:
-    """Under a model or a scoring."""
-    scoring = live.live_scoring(service, scored_by)
-    rows, unknown = scoring.score([node_id], explain=True)
-    if unknown:
-        raise NotFoundError(f"id: the graph of {scored_by.id} has no node {node_id[:100]!r}.")
+def node_page(
+    service: Service,
+    owner: Resource,
+    node: str,
+    offset: int = 0,
+    counterparty: str | None = None,
+    transfers_offset: int = 0,
+) -> str:
+    account = evidence.account(service, owner, node, offset)
     return render(
         "node",
-        scored_by=scored_by,
-        resource=scored_by,
-        row=rows[0],
-        nodes=scoring.graph.node_count,
-        flows=flows_around(service, scored_by, rows[0]),
-        features=neighbourhoods.features_of(scoring.graph, node_id),
+        Links(owner.id),
+        query={
+            "id": node,
+            "offset": offset,
+            "counterparty": counterparty,
+            "transfers_offset": transfers_offset,
+        },
+        owner=pages.describe(service, Description, owner.id),
+        account=account,
+        flows=flow_charts(account.neighbourhood),
+        statement=evidence.statement(service, owner, node, counterparty, transfers_offset),
     )
 
 
-def flows_around(service: Service, scored_by: Resource, row: ScoredNode) -> Flows:
-    graph = graphs.load(service, scored_by.request["graph_id"])
-    raising = [reason for reason in row.get("reasons", []) if reason.contribution > 0]
-    named = [other for reason in raising for other in reason.counterparties]
-    scores = score_tables.load(service, scored_by)
-    return Flows(neighbourhoods.neighbourhood(graph, scores, row["node"], named))
+def transfer_page(service: Service, owner: Resource, transfer: str) -> str:
+    found = evidence.transfer(service, owner, transfer)
+    cited = list(found.cited.values())
+    return render(
+        "transfer",
+        Links(owner.id),
+        owner=pages.describe(service, Description, owner.id),
+        transfer=found,
+        sequences=sequence_charts(cited, marked=transfer) if len(cited) > 1 else None,
+    )

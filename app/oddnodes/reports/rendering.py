@@ -3,14 +3,13 @@
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
-from typing import Any
-from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from oddnodes.reports import wording
-from oddnodes.service.resources import Resource
+from oddnodes.reports.links import Links, with_query
+from oddnodes.service.pages import ROWS_PER_PAGE
 
 _STYLE = files(__package__).joinpath("templates/style.css").read_text(encoding="utf-8")
 
@@ -33,29 +32,30 @@ _TEMPLATES.filters |= {
     for shown in (
         wording.amount,
         wording.clipped,
+        wording.counted,
         wording.decimal,
         wording.figure,
-        wording.moment,
+        wording.date,
         wording.named,
         wording.percent,
+        wording.sentence,
         wording.setting,
         wording.short,
         wording.timestamp,
+        wording.when,
         wording.words,
     )
 }
+_TEMPLATES.globals |= {
+    "style": Markup(_STYLE),
+    "policy": CONTENT_POLICY,
+    "rows_per_page": ROWS_PER_PAGE,
+    "with_query": with_query,
+}
 
 
-def render(
-    page: str, *, linked: bool = True, scored_by: Resource | None = None, **values: Any
-) -> str:
-    """Node ids link to their pages under `scored_by`. Without `linked`, nothing links anywhere."""
-
-    def node_url(node_id: str) -> str | None:
-        if not (linked and scored_by):
-            return None
-        return f"/v1/{scored_by.kind}/{scored_by.id}/node?{urlencode({'id': node_id})}"
-
-    return _TEMPLATES.get_template(f"{page}.html").render(
-        values, linked=linked, node_url=node_url, style=Markup(_STYLE), policy=CONTENT_POLICY
-    )
+def render(page: str, links: Links | None = None, **values: object) -> str:
+    """`query` is the page's own, for its links to other rows. `within` scopes the search box."""
+    links = links or Links()
+    defaults: dict[str, object] = {"query": {}, "within": links.owner_id, "typed": "", "root": ""}
+    return _TEMPLATES.get_template(f"{page}.html").render(defaults | values, links=links)

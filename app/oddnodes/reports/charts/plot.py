@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from oddnodes.core.types import Floats
 from oddnodes.reports.charts.axes import Axis
-from oddnodes.reports.wording import cells, clipped
+from oddnodes.reports.wording import cells
 
-FULL_WIDTH, HALF_WIDTH, THIRD_WIDTH = 940, 460, 300
-CELL_WIDTH = 6.7  # of a character of an id
+# The style sheet never scales a drawing so far down that its text is under 10 pixels.
+WIDE_WIDTH, NARROW_WIDTH, HALF_WIDTH, THIRD_WIDTH = 760, 358, 400, 300
+CELL_WIDTH = 7  # of a character of an id
 COLOURS = 10  # the classes c0 to c9 of the style sheet
 
 _NAME_SPACING = 20
@@ -25,6 +26,7 @@ class Mark(NamedTuple):
 
 class Name(NamedTuple):
     node: str
+    number: int
     x: float
     y: float
 
@@ -33,8 +35,8 @@ def colour(number: int) -> str:
     return f"c{number % COLOURS}"
 
 
-def name_room(ids: Sequence[str]) -> float:
-    return CELL_WIDTH * max((cells(clipped(node)) for node in ids), default=0)
+def name_room(names: Sequence[str]) -> float:
+    return CELL_WIDTH * max((cells(name) for name in names), default=0)
 
 
 def dots_path(across: Floats, up: Floats) -> str:
@@ -46,7 +48,7 @@ class Plot:
     def __init__(
         self, title: str, x: Axis, y: Axis, width: int, height: int, margin: float = 0
     ) -> None:
-        """`margin` keeps room on the right for names."""
+        """`margin` keeps room on the right for the numbers of names."""
         self.title, self.x, self.y, self.width, self.height = title, x, y, width, height
         self.left, self.right = 58, round(width - 18 - margin)
         self.top, self.bottom = 10, height - 44
@@ -89,7 +91,7 @@ class Plot:
         self._add(Mark("bars c0", path), None)
 
     def name(self, ids: Sequence[str], x: ArrayLike, y: ArrayLike) -> None:
-        """Write the ids in the margin, one under another, each with a line to its point."""
+        """Number the ids in the margin, one under another, each with a line to its point."""
         across, up = self.across(x), self.up(y)
         order = np.lexsort((across, up))
         spacing = _NAME_SPACING * np.arange(len(order))
@@ -98,7 +100,7 @@ class Plot:
         for point, row in zip(order, rows, strict=True):
             path = f"M{across[point]} {up[point]}L{self.right + 4} {row:.1f}h8"
             self.marks.append(Mark("leader", path))
-            self.names.append(Name(ids[point], self.right + 16, round(row, 1)))
+            self.names.append(Name(ids[point], int(point) + 1, self.right + 16, round(row, 1)))
 
     def _add(self, mark: Mark, legend: str | None) -> None:
         self.marks.append(mark)

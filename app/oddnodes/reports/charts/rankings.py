@@ -30,9 +30,9 @@ def curves_against_k(
             continue
         length = len(next(iter(curves.values())))
         k = np.unique(np.linspace(1, length, _MOST_POINTS).round().astype(int))
-        across = axes.linear("k, the number of nodes reviewed", length, whole=True)
+        across = axes.linear("k, the number of accounts reviewed", length, whole=True)
         title = name.capitalize()
-        plot = Plot(f"{title} against k", across, axes.share(title), HALF_WIDTH, 300)
+        plot = Plot(f"{title} against k", across, axes.share(title), HALF_WIDTH, 270)
         for measure in [ranking for ranking in curves if ranking in MEASURES]:
             plot.line(k, np.array(curves[measure])[k - 1], "faint", "single measures")
         for number, ranking in enumerate(name for name in curves if name not in MEASURES):

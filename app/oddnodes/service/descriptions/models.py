@@ -8,6 +8,7 @@ from oddnodes.service.descriptions.jobs import Description, once_ready
 
 class _Scores(Description):
     graph_id: str
+    nodes: int | None = once_ready("The accounts that were scored.")
     threshold: float | None = once_ready("The score at which alerts begin.")
     alerts: int | None = once_ready("Accounts whose `alert` is true.")
     known_alerts: int | None = once_ready("Those of them that are known to be illicit.")
@@ -23,6 +24,11 @@ class Model(_Scores):
     supervision: Supervision | None = once_ready("What `timeline` learned from.")
     transfer_threshold: float | None = once_ready("Where `timeline`'s transfer alerts begin.")
     transfer_alerts: int | None = once_ready("Transfers whose `alert` is true.")
+    supervised: bool | None = once_ready("Whether it learned from labels.")
+    preset: str | None = None
+    evaluation: JsonValue = once_ready("How it was tested, as resolved.")
+    alert_rate: float | None = once_ready("The share of accounts that the budget allows.")
+    seed: int | None = None
     options: JsonValue = once_ready("Every option, as resolved.")
     importance: list[Importance] | None = once_ready("The columns that move the scores most.")
     likely_leaks: list[Leak] | None = once_ready("Uploaded features that give the label away.")

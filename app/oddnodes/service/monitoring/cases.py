@@ -92,7 +92,8 @@ def of_monitor(
         for name, given in (("since", since), ("until", until))
     )
     found, total = store.cases.page(monitor.id, status, first, stop, offset, limit)
-    return _listed(call, monitor, found, total, lambda n: CaseKey(monitor.id, n), conventions)
+    files = (_file(one, lambda n: CaseKey(monitor.id, n), conventions) for one in found)
+    return _audited(call, monitor, Listing([file.case for file in files], total))
 
 
 @use_case(Role.ANALYST)
@@ -100,13 +101,20 @@ def of_graph(
     call: Call, kind: Kind, reference: str, cases_per_day: float | None, offset: int, limit: int
 ) -> Listing[Case]:
     owner = resources.get_ready(call.service, kind, reference)
-    cases = _graph_cases(call.service, owner, cases_per_day)
+    return _audited(call, owner, in_graph(call.service, owner, cases_per_day, offset, limit))
+
+
+def in_graph(
+    service: Service, owner: Resource, cases_per_day: float | None, offset: int, limit: int
+) -> Listing[Case]:
+    cases = _graph_cases(service, owner, cases_per_day)
     headers = islice(cases.headers.values(), offset, offset + limit)
     found = [StoredCase(header, cases.transfers(header.number), []) for header in headers]
-    return _listed(
-        call, owner, found, len(cases.headers), lambda n: CaseKey(owner.id, n, cases_per_day),
-        cases.conventions,
-    )  # fmt: skip
+    files = (
+        _file(one, lambda n: CaseKey(owner.id, n, cases_per_day), cases.conventions)
+        for one in found
+    )
+    return Listing([file.case for file in files], len(cases.headers))
 
 
 @use_case(Role.ANALYST)
@@ -168,17 +176,9 @@ def _graph_cases(service: Service, owner: Resource, cases_per_day: float | None)
     return service.store.cache.get((owner.id, "cases", cases_per_day), paths, search)
 
 
-def _listed(
-    call: Call,
-    owner: Resource,
-    found: list[StoredCase],
-    total: int,
-    key_of: Callable[[int], CaseKey],
-    conventions: Conventions,
-) -> Listing[Case]:
-    cases = [_file(one, key_of, conventions).case for one in found]
-    call.audit("read", owner.id, {"cases": [case.id for case in cases]})
-    return Listing(cases, total)
+def _audited(call: Call, owner: Resource, found: Listing[Case]) -> Listing[Case]:
+    call.audit("read", owner.id, {"cases": [case.id for case in found.items]})
+    return found
 
 
 def _file(

@@ -34,7 +34,7 @@ def decide(call: Call, case_id: str, spec: DecisionSpec) -> cases.Case:
     replica = replica_of(service, owner_id)
     with replica.writing() as log:
         file = cases.find(service, case_id)  # now that it cannot change
-        case, named = file.case, _named_accounts(file.case, spec.accounts)
+        case, named = file.case, named_accounts(file.case, spec.accounts)
         if made := case.decision:
             if (made.outcome, made.accounts, made.note) != (spec.outcome, named, spec.note):
                 raise ConflictError(
@@ -58,7 +58,7 @@ def decide(call: Call, case_id: str, spec: DecisionSpec) -> cases.Case:
     return cases.find(service, case.id).case
 
 
-def _named_accounts(case: cases.Case, asked: list[str] | None) -> list[str]:
+def named_accounts(case: cases.Case, asked: list[str] | None) -> list[str]:
     """In the case's order and spelling."""
     if asked is None:
         own = [account for account in case.accounts if not account.external]
