@@ -22,7 +22,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def payment_files(tmp_path_factory):
-    from oddnodes.service.demo import write_files
+    from tests.payments import write_files
 
     folder = tmp_path_factory.mktemp("payments")
     return {part: folder / part for part in write_files(folder, accounts=600)}

@@ -1,4 +1,3 @@
-import json
 import re
 import subprocess
 import sys
@@ -7,7 +6,7 @@ import polars as pl
 import pytest
 
 from tests.monitors import bank_table
-from tests.servers import Server, run_command
+from tests.servers import run_command
 
 HOSTILE = "source,target,paid,fee\n[bold]a,\x1b[2Jb,5,1\n\x1b[2Jb,=c,4,1\n=c,d,3,1\n"
 
@@ -65,20 +64,6 @@ def test_a_wrong_call_is_told_the_way_out(tmp_path, options, named):
     (tmp_path / "e.csv").write_text(HOSTILE)
     result = run_command(tmp_path, "score", "e.csv", *options)
     assert result.returncode == 1 and named in result.stderr and "Traceback" not in result.stderr
-
-
-def test_the_demo_prints_a_call_that_works_as_pasted_and_is_fitted_once(tmp_path):
-    with Server(tmp_path, "--demo") as server:
-        call = server.wait_for_log(r"(?m)^curl .*'$")[0]
-        answer = json.loads(subprocess.check_output(call, shell=True, stderr=subprocess.DEVNULL))
-        assert answer["scores"][0]["rank"] == 1 and answer["scores"][0]["reasons"]
-        metrics = server.get("/v1/models/demo")["metrics"]
-        assert metrics["average_precision"] > 5 * metrics["base_rate"]
-        server.stop()
-        assert server.process.returncode == 0 and "Traceback" not in server.log
-        server.start()
-        server.wait_for_log("is ready")
-        assert server.get("/v1/jobs")["total"] == 2
 
 
 def test_a_port_in_use_is_named(tmp_path, server):

@@ -59,7 +59,7 @@ def _settings() -> "Settings":
 def serve(
     host: str = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
-    demo: Annotated[bool, typer.Option("--demo", help="Fit a model on generated data.")] = False,
+    demo: Annotated[bool, typer.Option("--demo", help="Monitor an invented bank.")] = False,
     worker: Annotated[bool, typer.Option(help="Run jobs in this process too.")] = True,
 ) -> None:
     """Run the API."""

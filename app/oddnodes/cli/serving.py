@@ -1,7 +1,5 @@
 """The commands that run until they are stopped."""
 
-import json
-import shlex
 import signal
 import sys
 import threading
@@ -44,22 +42,9 @@ def _unwind_on_sigterm() -> None:
 
 
 def _show_demo(service: Service, url: str) -> None:
-    from oddnodes.cli.terminal import show_top_nodes
-    from oddnodes.service import demo
+    from oddnodes.cli.demo import show_demo
 
-    print("Preparing the demo model. A first start also compiles the numeric code.", flush=True)
     try:
-        rows = show_top_nodes(service, demo.ensure_model(service), 5)
+        show_demo(service, url)
     except Exception as error:
         print(f"The demo failed: {as_caller_error(error)}", flush=True)
-        return
-    # A key of its own, read from a file, makes the line work in any shell and keeps it out of logs.
-    key_file = shlex.quote(str(keys.ensure_key_file(service, "demo-key", Role.ANALYST)))
-    read_key = f"{service.settings.shell_prefix} cat {key_file}".strip()
-    body = shlex.quote(json.dumps({"nodes": [rows[0]["node"]], "explain": True}))
-    print(
-        f"The model `{demo.NAME}` is ready. Try:\n\n"
-        f'curl {url}/v1/models/{demo.NAME}/score -H "Authorization: Bearer $({read_key})"'
-        f" -H 'Content-Type: application/json' -d {body}\n",
-        flush=True,
-    )

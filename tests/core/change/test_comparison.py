@@ -11,11 +11,11 @@ from oddnodes.core.change.options import MEASURES, RANKINGS
 from oddnodes.core.change.periods import period_graphs, split_periods
 from oddnodes.core.change.rows import find_period, ranked_columns, ranked_rows, ranking_scores
 from oddnodes.core.experiments.options import ExperimentOptions
-from oddnodes.core.experiments.payments import demo_payments
 from oddnodes.core.experiments.trial import make_trial
 from oddnodes.errors import InvalidInputError, NotFoundError
 from tests.core.change.helpers import by_node, by_period, compared, edge_rows, rows_of
 from tests.graphs import graph_of
+from tests.payments import demo_payments
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -6,12 +6,12 @@ from pydantic import ValidationError
 
 from oddnodes.core.experiments.bank import simulate_bank
 from oddnodes.core.experiments.options import ExperimentOptions
-from oddnodes.core.experiments.payments import demo_payments
 from oddnodes.core.experiments.trial import make_trial
 from oddnodes.core.graph.building import row_ends
 from oddnodes.errors import InvalidInputError
 from tests.core.change.helpers import as_networkx, edge_rows
 from tests.graphs import graph_of
+from tests.payments import demo_payments
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 QUIET = {"sigma": 0, "churn": 0}

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from oddnodes.core.experiments.draft import Draft
 from oddnodes.core.experiments.options import PerturbationOptions, Schemes
@@ -87,3 +89,21 @@ def _honest_payments(accounts: int, rng: np.random.Generator) -> Graph:
     payer, payee, amount, time = map(np.concatenate, zip(*flows, strict=True))
     rows = (column[payer != payee] for column in (payer, payee, amount, np.floor(time)))
     return build_graph(NodeIds.from_sorted(names), *rows, time_unit="seconds")
+
+
+def write_files(folder: Path, accounts: int = 3000) -> dict[str, str]:
+    """Write the CSV files `edges` and `labels`, and return what to call them."""
+    graph = demo_payments(accounts)
+    names = pl.Series(graph.ids.tolist())
+    source, target = row_ends(graph)
+    pl.DataFrame(
+        {
+            "source": names.gather(source),
+            "target": names.gather(target),
+            "amount": graph.amount,
+            "time": graph.time.astype("int64"),
+        }
+    ).with_columns(pl.from_epoch("time")).write_csv(folder / "edges", datetime_format="%FT%TZ")
+    labels = pl.DataFrame({"account": names, "label": graph.labels})
+    labels.filter(pl.col("label") >= 0).write_csv(folder / "labels")
+    return {"edges": "payments.csv", "labels": "labels.csv"}
