@@ -8,8 +8,8 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.links, self.charts = set(), [], {}
-        self.named_links, self.fields = {}, {}  # the first link with a text; what forms would send
-        self._link = None
+        self.named_links, self.fields = {}, {}  # the first link with a text; what a form would post
+        self._link, self._posting, self.has_search_box = None, False, False
         self._words, self._chart, self._hidden = [], None, False
         self.feed(html)
         self.text = " ".join(" ".join(self._words).split())
@@ -22,7 +22,10 @@ class Page(HTMLParser):
             self._link = attributes["href"]
             self.links.append(self._link)
         is_choice = attributes.get("type") in ("radio", "checkbox")
-        if tag == "input" and (not is_choice or "checked" in attributes):
+        if tag == "form":
+            self._posting = attributes.get("method") == "post"
+            self.has_search_box |= attributes.get("role") == "search"
+        if tag == "input" and self._posting and (not is_choice or "checked" in attributes):
             self.fields[attributes["name"]] = attributes["value"]
         if tag == "svg" and "aria-label" in attributes:
             self._chart = []

@@ -19,7 +19,7 @@ def every_page(server, url, wanted):
 
 
 def test_every_page_has_a_search_box(server, awkward_urls, watched_urls):
-    assert all("q" in read(server, url).fields for url in awkward_urls + watched_urls)
+    assert all(read(server, url).has_search_box for url in awkward_urls + watched_urls)
 
 
 def test_a_search_leads_to_the_one_page_or_lists_several(server, awkward):
