@@ -7,7 +7,7 @@ import numpy as np
 
 from oddnodes.core.detectors.timeline.pairs import find_slots
 from oddnodes.core.detectors.timeline.state import State
-from oddnodes.core.types import Nodes
+from oddnodes.core.types import Array, Nodes
 
 
 @contextmanager
@@ -26,12 +26,12 @@ def borrowed(
     rows = np.concatenate([rows, news["source"] + 1, news["target"] + 1])
 
     pairs, slots = state.pairs, find_slots(state.pairs, source, target)
-    parts = [
+    parts: list[tuple[Array, Array]] = [
         (state.accounts, rows),
         (state.scores, np.append(rows, state.scores["payers"][rows])),
         (state.features, rows),
         (state.segments, np.arange(len(state.segments))),
-        (state.totals, [0]),
+        (state.totals, np.arange(1)),
         (pairs, slots),
     ]
     # As bytes, since NumPy is slow to copy records field by field.

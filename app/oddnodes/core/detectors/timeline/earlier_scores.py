@@ -60,7 +60,7 @@ def _credit(origin: Record, score: float, now: float) -> None:
 @kernel
 def _fade(out: Record, side: Record, span: int, kept: float) -> None:
     if side.sums[span] * kept < TINY:
-        kept = np.float32(0)
+        kept = 0.0
     out.score_sum[span] = side.sums[span] = side.sums[span] * kept
     out.score_peak[span] = side.peaks[span] = side.peaks[span] * kept
     if span == MIDDLE:

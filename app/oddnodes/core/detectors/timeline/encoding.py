@@ -74,7 +74,7 @@ class Encoding:
             for attribute in self.attributes
         ]
         features = [
-            Column(f"{end}_feature:{name}", "features", f"{end}: {name}", end)  # type: ignore[arg-type]
+            Column(f"{end}_feature:{name}", "features", f"{end}: {name}", end)
             for end in ("source", "target")
             for name in self.feature_names
         ]

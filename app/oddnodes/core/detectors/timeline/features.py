@@ -145,7 +145,7 @@ def _describe(
         bits = 0
         for column in range(attributes.shape[1]):
             if attributes[at, column] >= 0:
-                bits |= 1 << (np.int64(attributes[at, column]) + 13 * column) % 63
+                bits |= 1 << (int(attributes[at, column]) + 13 * column) % 63
 
         row.amount, row.negative = amount, amounts[at] < 0
         row.one_ended = source == 0 or target == 0

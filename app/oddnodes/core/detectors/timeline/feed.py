@@ -32,8 +32,7 @@ class Batch:
         return self.source, self.target
 
     def __getitem__(self, rows: slice | Array) -> "Batch":
-        columns = self.source, self.target, self.amount, self.time, self.attributes
-        return Batch(*(column[rows] for column in columns))
+        return Batch(*(column[rows] for column in vars(self).values()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +49,7 @@ class Accounts:
         return len(self.label)
 
     def __getitem__(self, rows: Array) -> "Accounts":
-        columns = self.features, self.segment, self.customer, self.label, self.label_time
-        return Accounts(*(column[rows] for column in columns))
+        return Accounts(*(column[rows] for column in vars(self).values()))
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,7 +57,7 @@ def fade(account: Record, now: float) -> None:
 @kernel
 def deviation(moments: Record, value: float) -> float:
     if moments.count == 0:
-        return np.float32(np.nan)
+        return np.nan
     spread = moments.variance + np.float32(LEAST_VARIANCE) + np.float32(1) / moments.count
     return (value - moments.mean) / math.sqrt(spread)
 
@@ -99,7 +99,7 @@ def describe_side(out: Record, side: Record, amount: float, log_amount: float, n
         is_recent = (other > 0) & (age <= MATCHED_WITHIN_DAYS)
         similar += is_recent & (gap <= SIMILAR_GAP)
         cost = np.float32((gap + LEAST_GAP) * (gap + LEAST_GAP) * (age + np.float32(1)))
-        least = min(least, cost.view(np.int32) & -RECENT | place if is_recent else NO_MATCH)
+        least = min(least, int(cost.view(np.int32)) & -RECENT | place if is_recent else NO_MATCH)
     best = least % RECENT if least < NO_MATCH else -1
     out.similar = similar
     out.match_ratio = amount / side.recent_amount[best] if best >= 0 else np.nan

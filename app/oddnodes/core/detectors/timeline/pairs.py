@@ -16,14 +16,14 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 @kernel
 def pair_key(one: int, other: int) -> int:
     """Of two rows of the state. Never 0, which marks a free slot."""
-    return (np.int64(min(one, other)) << 32) + max(one, other) + 1
+    return (min(one, other) << 32) + max(one, other) + 1
 
 
 @kernel
 def home_slot(key: int, slots: int) -> int:
     mixed = np.uint64(key) * GOLDEN
     mixed = (mixed ^ (mixed >> np.uint64(32))) * GOLDEN
-    return np.int64(((mixed >> np.uint64(32)) * np.uint64(slots)) >> np.uint64(32))
+    return int(np.int64((mixed >> np.uint64(32)) * np.uint64(slots) >> np.uint64(32)))
 
 
 @kernel

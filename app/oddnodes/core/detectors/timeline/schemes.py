@@ -113,7 +113,7 @@ class Plotter:
 
     def _mule(self) -> list[Leg]:
         """One account passes on receipt after receipt, often to the same payee."""
-        legs = self._gather(self._payee(), self._random.integers(1, 6), 0)
+        legs = self._gather(self._payee(), int(self._random.integers(1, 6)), 0)
         sink = self._payee() if self._random.random() < 0.5 else None
         return legs + [self._relayed(leg, self._payee() if sink is None else sink) for leg in legs]
 
@@ -147,8 +147,8 @@ class Plotter:
         lowest, legs = random.uniform(NEAR_LIMIT_FROM - 0.05, 0.97), []
         for day in self._days_after(0, self._width()):
             party = party if same_party else self._payer() if inward else self._payee()
-            ends = (party, account) if inward else (account, party)
-            legs.append(Leg(*ends, limit * random.uniform(lowest, 0.999), day, like))
+            source, target = (party, account) if inward else (account, party)
+            legs.append(Leg(source, target, limit * random.uniform(lowest, 0.999), day, like))
         return legs
 
     def _gather(self, hub: int, count: int, start: float) -> list[Leg]:

@@ -26,7 +26,7 @@ SUM_KINDS = NEAR_LIMIT + 1
 
 def _record(*floats: str, **others: object) -> np.dtype:
     fields = [*others.items(), *((name, "f4") for name in floats)]
-    return np.dtype(fields, align=True)  # type: ignore[arg-type]
+    return np.dtype(fields, align=True)
 
 
 MOMENTS = _record("count", "mean", "variance")

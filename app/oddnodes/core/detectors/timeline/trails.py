@@ -34,7 +34,7 @@ def follow(
         if entry == UPSTREAM:
             account, hops, time, least = source, 1, now, log_amount
         else:
-            account, hops = np.int64(before.account[entry]), before.hops[entry] + 1
+            account, hops = int(before.account[entry]), before.hops[entry] + 1
             time, least = before.time[entry], min(before.log_amount[entry], log_amount)
             if account == 0 or now - time > FOLLOWED_FOR_DAYS:
                 continue

@@ -1,0 +1,106 @@
+"""A weighted sample of a feed's rows, so that no whole table of columns ever exists."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddnodes.core.detectors.timeline.columns import PLACE
+from oddnodes.core.detectors.timeline.examples import (
+    CLEAN,
+    FLAGGED,
+    LEFT_OUT,
+    PLANTED,
+    SUSPECT,
+    UNKNOWN,
+    Examples,
+    planted_need,
+)
+from oddnodes.core.detectors.timeline.model import (
+    Stage,
+    tabulate,
+)
+from oddnodes.core.detectors.timeline.thresholds import (
+    weighted_quantile,
+)
+from oddnodes.core.learning.classifiers import probability
+from oddnodes.core.types import Array, Floats
+
+MOST_OF_A_ROLE = 20_000
+PLANTED_WEIGHT = 200  # all made-up transfers together count as this many real ones
+CHAIN_FROM = 4.5  # an unlabelled relay with this surprise counts half as an ordinary transfer
+SUSPECTS_PER_ACCOUNT = 10
+SUSPECT_FROM = 0.02  # a suspect counts half where this share of ordinary transfers score higher
+HIDDEN_SHARE = 0.005  # the share of unlabelled transfers that may be unreported laundering
+MOST_PLANTED_SHARE = 0.02  # of the real transfers' weight
+FIRST_SUSPECTS_PER_ACCOUNT = 2  # before any fit has ranked them
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    table: Array
+    role: Array
+    fold: Array
+    suspect: Array
+    stands_for: Floats  # the real transfers that each row represents
+
+    @property
+    def negative(self) -> Array:
+        return self.role <= CLEAN
+
+    def top_score(self, log_odds: Floats, share: float) -> float:
+        """The log-odds that this share of the negatives exceed."""
+        rows = self.negative if self.negative.any() else slice(None)
+        return float(weighted_quantile(log_odds[rows], 1 - share, self.stands_for[rows]))
+
+
+def draw_sample(
+    examples: Examples,
+    first: Stage | None,
+    negative_chance: Callable[[Array], Floats | float],
+    random: np.random.Generator,
+) -> Sample:
+    feed, state = examples.feed, examples.feed.new_state()
+    role_chance = MOST_OF_A_ROLE / np.bincount(examples.role, minlength=LEFT_OUT + 1).clip(1)
+    role_chance[LEFT_OUT] = 0
+    tables, places, chances = [], [], []
+    for rows, batch in feed.batches(state):
+        table = tabulate(feed.encoding, state, batch, first, examples.fold[rows])
+        role = examples.role[rows]
+        chance = np.where(role <= CLEAN, negative_chance(table), role_chance[role]).clip(max=1)
+        chosen = np.flatnonzero(random.random(len(batch)) < chance)
+        tables.append(table[chosen])
+        places.append(rows.start + chosen)
+        chances.append(chance[chosen])
+    place = np.concatenate(places)
+    return Sample(
+        np.concatenate(tables),
+        examples.role[place],
+        examples.fold[place],
+        examples.suspect[place],
+        1 / (np.concatenate(chances) * examples.copies),
+    )
+
+
+def example_weights(sample: Sample, log_odds: Floats | None) -> Floats:
+    """How much each row counts, given what an earlier fit made of it out of fold."""
+    role, weights = sample.role, sample.stands_for.copy()
+    planted, suspect, unknown = role == PLANTED, role == SUSPECT, role == UNKNOWN
+    real = weights[~planted].sum()
+    total = min(PLANTED_WEIGHT, MOST_PLANTED_SHARE * real) * planted_need(
+        weights[role == FLAGGED].sum()
+    )
+    weights[planted] = total / max(planted.sum(), 1)
+    # Else a bank with many real chains would teach that chains are ordinary.
+    chain = sample.table[unknown, PLACE["chain_surprise"]]
+    weights[unknown] *= np.maximum(probability(2 * (CHAIN_FROM - chain)), 0.01)
+    if log_odds is not None:
+        suspected, hidden = (
+            sample.top_score(log_odds, top) for top in (SUSPECT_FROM, HIDDEN_SHARE)
+        )
+        weights[suspect] *= probability(log_odds[suspect] - suspected)
+        weights[unknown] *= probability(hidden - log_odds[unknown])
+    account = np.unique(sample.suspect[suspect], return_inverse=True)[1]
+    most = SUSPECTS_PER_ACCOUNT if log_odds is not None else FIRST_SUSPECTS_PER_ACCOUNT
+    weights[suspect] *= np.minimum(1, most / np.bincount(account, weights[suspect]))[account]
+    return weights
