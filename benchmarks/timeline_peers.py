@@ -9,7 +9,7 @@ from sklearn.ensemble import IsolationForest, RandomForestClassifier
 from benchmarks.peer import run_peer
 
 DAY = 86_400
-SNAPML_WINDOW_DAYS = (1, 7, 30)
+SNAPML_WINDOW_DAYS = (1, 7)
 
 
 def accounts_of(transfers: pl.DataFrame) -> pl.Series:
