@@ -141,7 +141,8 @@ class _Route(APIRoute):
         if self.body_field is None or isinstance(self.body_field.field_info, params.Form):
             return None
         field = self.body_field.field_info
-        return TypeAdapter(Annotated[field.annotation, field])
+        declared: Any = Annotated[field.annotation, field]
+        return TypeAdapter(declared)
 
 
 class Shortcut:

@@ -29,8 +29,9 @@ def _release() -> str:
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
 
 
-if numba.config.CACHE_DIR:  # such a folder may outlast an upgrade, and serve several users
-    numba.config.CACHE_DIR = str(Path(numba.config.CACHE_DIR, f"{_release()}-{os.getuid()}"))
+_config: Any = numba.config  # its settings are made at run time
+if _config.CACHE_DIR:  # such a folder may outlast an upgrade, and serve several users
+    _config.CACHE_DIR = str(Path(_config.CACHE_DIR, f"{_release()}-{os.getuid()}"))
 
 
 class _DispensableCache(FunctionCache):
@@ -55,7 +56,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     Kernels release the GIL instead of using numba's own thread pool, which compiles slowly and is
     unsafe in a server that calls it from several threads.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # this user can write to none of numba's folders
         compiled._cache = _DispensableCache(function)
     return compiled
