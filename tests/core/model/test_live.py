@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
+from oddnodes.core.detectors import gloda
 from oddnodes.core.detectors.fitted import Tables
 from oddnodes.core.features import flow
 from oddnodes.core.features.local import LocalColumns
@@ -174,3 +175,16 @@ def test_a_column_added_in_the_middle_of_a_group_changes_no_score(detector, monk
     model, tables = from_plain(Model, stored[0]), from_plain(Tables, stored[1])
     assert LiveScoring(model, graph, fitted.scores, tables).score(asked, overlay) == before
     assert score_graph(model, graph).scores.table.score == pytest.approx(fitted.scores.table.score)
+
+
+def test_a_hub_with_new_features_scores_alike_whoever_else_is_asked_for(monkeypatch):
+    monkeypatch.setattr(gloda, "HUB_ROWS", 20)
+    monkeypatch.setattr(gloda, "HUB_SAMPLE", 4)
+    payers = [f"p{number}" for number in range(40)]
+    features = {node: [float(place**2)] for place, node in enumerate(["hub", *payers])}
+    graph = graph_of([(payer, "hub") for payer in payers], features=features)
+    scoring, overlay = live(fit(graph, "dnoda"), graph), Overlay(features={"hub": [-50.0]})
+    asked = [*payers[:9], "hub", *payers[-9:]]
+    one_by_one = [scoring.score([node], overlay).rows[0] for node in asked]
+    assert scoring.score(asked, overlay).rows == one_by_one
+    assert one_by_one[9]["score"] != scoring.score(["hub"]).rows[0]["score"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from oddnodes.core.detectors import gloda
 from oddnodes.core.detectors.fitted import Tables
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.model.calls import Live, add_reasons
@@ -11,6 +12,7 @@ from oddnodes.core.model.model import Model
 from oddnodes.core.model.scores import AccountScores, ScoredNode
 from oddnodes.core.model.scoring import folds_on, known_labels, tables_of
 from oddnodes.core.model.table import NULL
+from oddnodes.core.patch.cutting import has_more_rows
 from oddnodes.core.patch.overlay import Overlay
 from oddnodes.core.reasons.narrator import Narrator
 from oddnodes.core.reasons.scene import Setting
@@ -48,6 +50,27 @@ class LiveScoring(Live):
         )
 
     def _rows(
+        self, ids: list[str], stored: Array, overlay: Overlay, explain: bool
+    ) -> list[ScoredNode]:
+        apart = self._changed_hubs(ids, stored, overlay)
+        if apart.all() or not apart.any():
+            return self._rows_together(ids, stored, overlay, explain)
+        row_at: dict[int, ScoredNode] = {}
+        for places in (np.flatnonzero(apart).tolist(), np.flatnonzero(~apart).tolist()):
+            some = [ids[place] for place in places]
+            rows = self._rows_together(some, stored[places], overlay, explain)
+            row_at.update(zip(places, rows, strict=True))
+        return [row_at[place] for place in range(len(ids))]
+
+    def _changed_hubs(self, ids: list[str], stored: Array, overlay: Overlay) -> Array:
+        """A hub with new features is set against a sample, which other asked nodes would join."""
+        changed = (stored >= 0) & [node in overlay.features for node in ids]
+        if changed.any():
+            most_rows = np.full(np.count_nonzero(changed), gloda.HUB_ROWS)
+            changed[np.flatnonzero(changed)] = has_more_rows(self.graph, stored[changed], most_rows)
+        return changed
+
+    def _rows_together(
         self, ids: list[str], stored: Array, overlay: Overlay, explain: bool
     ) -> list[ScoredNode]:
         rows, raw = self._scores.rows(stored.clip(0)), self._scores.raw[stored]
