@@ -1,6 +1,11 @@
 import polars as pl
 import pytest
 
+from oddnodes.service import keys
+from oddnodes.service.access import Role
+from oddnodes.service.context import Service
+from oddnodes.settings import Settings
+from oddnodes.store.store import Store
 from tests.monitoring.conftest import deposits, transfer
 from tests.monitors import Monitor, as_calls, as_file, in_batches, without_owner
 
@@ -59,6 +64,27 @@ def test_a_file_that_is_sent_again_counts_once(monitor, future):
     without_ids = as_file(future.head(30).drop("transfer_id"))
     assert [monitor.send_file(without_ids)["repeated"] for _ in range(2)] == [0, 30]
     assert monitor.get()["transfers"] == 30
+
+
+def test_a_score_key_sends_files_but_neither_gives_nor_learns_a_flag(server, monitor, past, future):
+    settings = Settings(data_dir=server.folder / "data", database_url=None)
+    client = server.client(keys.add(Service(settings, Store(settings)), "feeder", Role.SCORE))
+
+    def send(content, **fields):
+        path = f"{monitor.path}/transfers?wait=600"
+        return client.post(path, files={"edges": ("edges.csv", content)}, data=fields)
+
+    taken = send(as_file(future.head(5)))
+    assert (taken.status_code, taken.json()["transfers"]) == (201, 5)
+    assert client.get(taken.headers["location"]).status_code == 200
+    others = monitor.send_file(as_file(future.head(5)))
+    assert client.get(f"/v1/feeds/{others['id']}").status_code == 403
+
+    flagged = past.filter(label=1).head(1)
+    right, wrong = (as_file(flagged.with_columns(label=guess), flags=True) for guess in (1, 0))
+    refusal = send(right).json()
+    assert "`analyst` key" in refusal["detail"] and send(wrong).json() == refusal
+    assert send(wrong, edge_label="none").json()["repeated"] == 1
 
 
 def test_a_refused_call_keeps_nothing(monitor, past, future, feed, whole):

@@ -18,6 +18,7 @@ class UploadRequest:
     limits: Limits
     scratch: Path
     is_preview: bool = False
+    may_flag: bool = True  # false for a sender that may neither give nor learn labels
 
     def check(self, base: Parts) -> None:
         if not base.transfers and "edges" not in self.files:

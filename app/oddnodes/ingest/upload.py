@@ -107,6 +107,12 @@ def try_addition(
             header.time_unit,
             lambda share: progress(0.6 * share, "reading edges"),
         )
+        # Before ids are compared: a refusal for another flag would tell the stored one.
+        if not request.may_flag and edges.flags is not None:
+            raise source.error(
+                "the file has flags, and only an `analyst` key may send labels. Use one, or set "
+                "`edge_label` to none."
+            )
         if not edges.read.rows and not base.transfers:
             raise source.error(edges.why_empty())
         if edges.read.rows:

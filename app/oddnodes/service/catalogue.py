@@ -22,7 +22,10 @@ def get(call: Call, kind: Kind | None, reference: str) -> Job:
     """Without a kind, the job alone. A `score` key may follow the jobs that it started."""
     if kind is None:
         return describe_job(call.service, _visible_job(call, reference))
-    call.caller.require(Role.ANALYST)
+    if kind == "feeds":  # the one kind that such a key can start
+        _visible_job(call, reference)
+    else:
+        call.caller.require(Role.ANALYST)
     return describe(call.service, resources.get(call.service, kind, reference))
 
 

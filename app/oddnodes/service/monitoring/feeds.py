@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,6 +38,7 @@ class FeedRequest:
     monitor_id: str
     files: dict[str, str]
     mapping: dict[str, object]
+    may_flag: bool = True
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,8 @@ def create(
         call.caller.require(_ROLES.get(sent, Role.SCORE))
     if fixed := [name for name in _OF_THE_HISTORY if name in spec.model_fields_set]:
         raise InvalidInputError(f"{fixed[0]}: a monitor takes this from its history. Leave it out.")
-    request = FeedRequest(
-        monitor_id, delivery.file_names, spec.model_dump(mode="json", exclude_unset=True)
-    )
+    mapping = spec.model_dump(mode="json", exclude_unset=True)
+    request = FeedRequest(monitor_id, delivery.file_names, mapping, call.caller.sees_labels)
 
     def plan() -> resources.Plan:
         return resources.Plan(request, [resources.get_ready(call.service, "monitors", monitor_id)])
@@ -95,6 +95,7 @@ def run(service: Service, feed: Resource, task: int, progress: Progress) -> Outc
     replica = replica_of(service, request.monitor_id)
     history = bases.base_resource(service, replica.setup.graph_id)
     with graphs.delivered(service, feed.id, request.files, Mapping(**request.mapping)) as upload:
+        upload = replace(upload, may_flag=request.may_flag)
         day = bases.read_day(
             service, history, upload, lambda done, stage: progress(done / 5, stage)
         )
