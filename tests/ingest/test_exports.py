@@ -197,7 +197,7 @@ def test_a_records_own_date_is_asked_about():
 
 def test_dates_of_six_and_eight_digits():
     file = "from,to,date\na,b,241231\nb,c,250101\n"
-    assert questions(file) == {"date_order": ["ymd", "dmy"]}
+    assert questions(file) == {"date_order": ["ymd", "dmy", "none"]}
     assert read(file, date_order="ymd")[0].time.tolist() == [NEW_YEAR - 86400, NEW_YEAR]
     assert read("from,to,date\na,b,123124\nb,c,010125")[0].time[1] == NEW_YEAR
     assert read("from,to,date\na,b,31122024\nb,c,1012025")[0].time[1] == NEW_YEAR
@@ -380,3 +380,62 @@ def test_every_question_comes_at_once():
     assert set(asked) == fields
     graph, _ = read(file, labels=labels, **{field: values[0] for field, values in asked.items()})
     assert labels_of(graph) == {"a": 0, "b": 0, "c": 1}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "ends"),
+    [("cp1250", "Dvořák,Novák"), ("cp1250", "Łukasz,Wałęsa"), ("cp1250", "Kovács,Erdős")],
+)
+def test_central_european_ids_are_not_read_as_western(encoding, ends):
+    file = f"from,to\n{ends}\n".encode(encoding)
+    assert questions(file)["encoding"][0] == encoding
+    assert transfers(file, encoding=encoding) == [(*ends.split(","), 1)]
+
+
+@pytest.mark.parametrize("ends", ["Hélène,Muñoz", "Søren,Müller", "João,Niccolò", "Þórður,b"])
+def test_western_ids_need_no_encoding(ends):
+    assert transfers(f"from,to\n{ends}\n".encode("cp1252")) == [(*ends.split(","), 1)]
+
+
+@pytest.mark.parametrize("number", ["1.2345678901234568e+17", "9007199254740994.0", "1.5E17"])
+def test_a_wide_json_float_is_an_amount_but_no_id(number):
+    assert "rounded" in refusal(f'{{"from": {number}, "to": "b"}}')
+    file = (
+        f'{{"from": "x: 1e30", "to": 7.0, "value": {number}}}\n{{"from": 1, "to": 2, "value": 0.5}}'
+    )
+    assert transfers(file) == [("x: 1e30", "7", float(number)), ("1", "2", 0.5)]
+
+
+def test_failures_with_many_reasons_are_all_left_out():
+    failures = "".join(f"a,c,9,reverted at {number}\n" for number in range(300))
+    assert transfers("from,to,amount,error\na,b,1,\n" + failures) == [("a", "b", 1)]
+
+
+@pytest.mark.parametrize(
+    ("column", "one", "other"), [("error", "0.5", "1.0"), ("error_code", "00", "51")]
+)
+def test_error_numbers_are_asked_about(column, one, other):
+    assert "where" in questions(f"from,to,amount,{column}\na,b,1,{one}\na,c,2,{other}\n")
+
+
+@pytest.mark.parametrize(
+    ("header", "one", "other"),
+    [
+        ("amount,status", "1,domestic", "2,foreign"),
+        ("amount,status", "1,active", "2,dormant"),
+        ("amount,symbol", "1,0308", "2,0558"),
+        ("amount,symbol", "$1,AAPL", "$2,MSFT"),
+        ("weight,symbol", "1,TP53", "2,EGFR"),
+        ("amount,token_id", "1,tok_a", "2,tok_b"),
+        ("amount,time", "1,10105", "2,10110"),
+    ],
+)
+def test_columns_that_only_look_telling_need_no_field(header, one, other):
+    file = f"from,to,{header}\na,b,{one}\na,c,{other}\n"
+    assert transfers(file) == [("a", "b", 1), ("a", "c", 2)]
+
+
+def test_steps_that_look_like_dates_can_stay_steps():
+    file = "from,to,time\na,b,100101\nb,c,100102\n"
+    assert "none" in questions(file)["date_order"]
+    assert read(file, date_order="none")[0].time.tolist() == [100101, 100102]

@@ -5,6 +5,7 @@ import pytest
 from oddnodes.ingest.formats import iso20022
 from tests.ingest.files import questions, read, refusal, transfers, zipped
 from tests.ingest.messages import camt, detail, document, entry, money, pacs, payment, xml
+from tests.ingest.test_history import add
 
 ME, X, Y = "DE01", "FR02", "NL03"
 NEW_YEAR = 1_735_689_600
@@ -107,10 +108,20 @@ def test_entries_survive_the_cut_into_chunks_and_leave_the_tree(monkeypatch):
         (document("pain.001", 3, "<CstmrCdtTrfInitn/>"), "'Document', which holds 'CstmrCdtTrf"),
         ("<ledger>\n<row>1</row></ledger>", "root 'ledger'"),
         (camt({ME: [entry(1, "DBIT"), entry("1,5", "DBIT")]}), "entry 2: '1,5'"),
+        (camt({ME: [entry("1e-999999", "DBIT")]}), "is no amount"),
         (camt({ME: [entry(1, "DBIT")] * 30})[:-30], "cut off"),
         (camt({ME: []}).replace("\n", '<!DOCTYPE d [<!ENTITY e "x">]>'), "DOCTYPE"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_faults_are_named(file, expected):
     assert expected in refusal(file)
+
+
+def test_entry_references_may_start_again_in_each_statement():
+    monday, tuesday = (
+        camt({ME: [entry(day, "DBIT", detail(ME, X), date=f"2025-01-0{day}", more=first)]})
+        for day in (6, 7)
+        for first in [xml("NtryRef", "1")]
+    )
+    assert add(add(edges=monday), edges=tuesday).graph().weight.tolist() == [13]

@@ -17,7 +17,10 @@ TRANSFERS = st.tuples(
     st.integers(1_700_000_000, 1_700_000_000 + 10**6),
     st.sampled_from(["payer", "payee", "both"]),  # whose statements are in the file
 )
-LEDGERS = st.lists(TRANSFERS, min_size=1, max_size=12, unique_by=lambda transfer: transfer[2])
+# Times differ. So do amounts, or one's debit and another's credit would pass for one payment.
+LEDGERS = st.lists(
+    TRANSFERS, min_size=1, max_size=12, unique_by=(lambda one: one[1], lambda one: one[2])
+)
 
 
 def layouts(ledger):

@@ -28,6 +28,8 @@ def statement(header, credit, debit):
         ("Amount", "100", "Dr 90"),
         ("Debit,Credit", ",100", "90,"),
         ("Paid out (GBP),Paid in (GBP),Balance", "0,100,100", "-90,0,10"),
+        ("Débit,Crédit", ",100", "90,"),
+        ("Importe,Tipo", "100,Haber", "90,Debe"),
         ("Withdrawal Amt.,Deposit Amt.", "-,100", "90,-"),
     ],
 )
@@ -79,7 +81,7 @@ def test_a_sign_against_its_side_is_a_correction():
 
 
 def test_a_statement_is_not_taken_for_an_edge_list():
-    assert questions(statement("Amount,Art", "100,E", "90,A")) == {"direction": ["none"]}
+    assert questions(statement("Amount", "100", "90")) == {"direction": ["none"]}
     renamed = "source,target,amount,CdtDbtInd\nme,x,100,CRDT\nme,y,90,DBIT\n"
     assert questions(renamed) == {"direction": ["CdtDbtInd", "none"]}
     renamed = "source,target,debit,credit\nme,x,,100\nme,y,90,\n"
@@ -136,3 +138,42 @@ def test_venmo():
         ',,,,,,,,,,,,"In case of errors,\n call us"\n'
     )
     assert transfers(file) == [("Ann", "Me", 20), ("Bo", "Me", 5.5), ("Me", None, 25)]
+
+
+@pytest.mark.parametrize(
+    ("header", "credit", "debit"),
+    [
+        ("Account,Counterparty,Amount,Art", "E", "A"),
+        ("Account,Counterparty,Amount,Art", "Tulo", "Meno"),
+        ("Cuenta,Nombre,Amount,Art", "2", "1"),
+        ("Tili,Saaja,Amount,Art,Saldo", "Tulo,100", "Meno,10"),
+    ],
+)
+def test_an_unknown_indicator_is_asked_about_though_the_ends_are_named(header, credit, debit):
+    file = f"{header}\nme,x,100,{credit}\nme,y,90,{debit}\n"
+    answer = "Art=" + credit.split(",")[0]
+    assert answer in questions(file, source="1", target="2")["direction"]
+    assert transfers(file, source="1", target="2", direction=answer) == FLOWS
+
+
+def test_other_columns_with_two_values_are_no_indicators():
+    file = statement("Amount,channel,checked,is_fraud", "100,web,1,0", "90,app,0,1")
+    assert transfers(file, **ENDS) == [("me", "x", 100), ("me", "y", 90)]
+
+
+@pytest.mark.parametrize(
+    ("debits", "credits", "expected"),
+    [
+        ([3], [6], [3]),
+        ([3], [10], [3, 10]),
+        ([8, 15], [2, 9], [8, 15, 2]),
+        (range(1, 10), range(2, 11), range(1, 10)),
+    ],
+    ids=["over a weekend", "a week apart", "weekly", "daily"],
+)
+def test_a_payment_booked_on_two_days_counts_once(debits, credits, expected):
+    file = "Account,Counterparty,Amount,Date\n"
+    file += "".join(f"a,b,-5,2025-01-{day:02}\n" for day in debits)
+    file += "".join(f"b,a,5,2025-01-{day:02}\n" for day in credits)
+    times = read(file, direction="sign")[0].transfers.time
+    assert sorted((times - 1_735_689_600) / 86400 + 1) == sorted(expected)

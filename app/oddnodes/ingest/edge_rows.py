@@ -1,5 +1,6 @@
 """The transfers of one upload, as columns."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,9 @@ from oddnodes.core.graph.transfers import NO_NODE, Category
 from oddnodes.core.types import Array, Floats, Nodes
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.report import PAYMENT_MESSAGES, EdgesRead
+
+# Two banks may book one payment a weekend and its holidays apart. Weekly payments stay apart.
+_LONGEST_CLEARING = 5 * 86400
 
 
 @dataclass(eq=False)
@@ -60,7 +64,7 @@ def turn_credits(edges: Edges, is_credit: Array) -> None:
 
 
 def _mirrored_credits(edges: Edges, is_credit: Array) -> tuple[Array, Array]:
-    """The credits that repeat a debit in their ends, amount and time, and those debits."""
+    """The credits that repeat a debit in their ends and amount at about its time, and those."""
     names = ("source", "target", "amount", "count", "time")
     content = {name: column for name in names if (column := getattr(edges, name)) is not None}
     keys = list(content)
@@ -71,4 +75,34 @@ def _mirrored_credits(edges: Edges, is_credit: Array) -> tuple[Array, Array]:
         for side in (~is_credit, is_credit)
     )
     pairs = credits.join(debits, on=[*keys, "turn"], suffix=" of debit")
+    pairs = pairs.select("row", "row of debit")
+    if edges.time_unit == "seconds" and edges.amount is not None:
+        keys.remove("time")
+        credits, debits = (side.filter(pl.col("time").is_finite()) for side in (credits, debits))
+        lone_credits = credits.join(pairs, on="row", how="anti")
+        lone_debits = debits.join(pairs, left_on="row", right_on="row of debit", how="anti")
+        # A daily payment's credit may fall on the next one's debit, so all alike are paired anew.
+        unsettled = lone_credits.join(lone_debits, on=keys, how="semi")
+        credits, debits = (side.join(unsettled, on=keys, how="semi") for side in (credits, debits))
+        late = pl.DataFrame(_paired_in_turn(credits, debits, keys), pairs.schema, orient="row")
+        pairs = pl.concat([pairs.join(credits, on="row", how="anti"), late])
     return pairs["row"].to_numpy(), pairs["row of debit"].to_numpy()
+
+
+def _paired_in_turn(
+    credits: pl.DataFrame, debits: pl.DataFrame, keys: list[str]
+) -> list[tuple[int, int]]:
+    """Each credit with the earliest free debit that is like it, and near enough in time."""
+    credits, debits = (
+        side.sort("time", "row").group_by(keys).agg("time", "row") for side in (credits, debits)
+    )
+    groups = credits.join(debits, on=keys).drop(keys)
+    pairs = []
+    for credit_times, credit_rows, debit_times, debit_rows in groups.iter_rows():
+        free = 0
+        for time, row in zip(credit_times, credit_rows, strict=True):
+            free = bisect_left(debit_times, time - _LONGEST_CLEARING, free)
+            if free < len(debit_times) and debit_times[free] <= time + _LONGEST_CLEARING:
+                pairs.append((row, debit_rows[free]))
+                free += 1
+    return pairs

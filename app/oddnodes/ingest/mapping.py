@@ -124,8 +124,9 @@ class Mapping(Options):
     decimal: Literal["point", "comma"] | None = _optional(
         "The decimal mark, where numbers such as 1,234 can be read both ways."
     )
-    date_order: Literal["dmy", "mdy", "ymd"] | None = _optional(
-        "The order of day, month and year, where dates such as 01/02/2024 can be read both ways."
+    date_order: Literal["dmy", "mdy", "ymd", "none"] | None = _optional(
+        "The order of day, month and year, where dates such as 01/02/2024 can be read both ways. "
+        "`none` says that numbers such as 240325 are steps."
     )
     since: Text | None = _optional("With `base`: keep the transfers from this time on.")
     until: Text | None = _optional(

@@ -12,6 +12,7 @@ from oddnodes.ingest.table import as_text
 # something else; or nothing.
 Ends = Literal["directed", "counterparty", "account", "unknown"]
 _MOST_KINDS = 12  # a column with more values describes transfers, and does not sort them
+_OTHER_TOPICS = frozenset({"channel", "country", "gender", "sex", "segment", "risk", "format"})
 
 
 def side_words(cells: pl.Series) -> pl.Series:
@@ -36,8 +37,42 @@ def tells_sides(search: Search, column: int, ends: Ends) -> Literal["yes", "perh
         return "yes" if is_worded else "perhaps"
     if is_worded and has_credits and (len(values) > 1 or ends != "unknown"):
         return "perhaps"
+    if is_worded and values and ends == "counterparty":  # the credits may come further down
+        return "perhaps"
     is_code = ends != "unknown" and len(values) <= _MOST_KINDS
     return "perhaps" if is_code and _credit_values(search, column) else "no"
+
+
+def unknown_indicators(search: Search, ends: Ends) -> list[str]:
+    """Values for `direction` from each column that splits a statement's rows in two."""
+    has_balance = bool(search.named(parts=names.BALANCE_WORDS))
+    if ends == "directed" or (ends == "unknown" and not has_balance):
+        return []
+    options = []
+    for column in search.unused():
+        values = as_text(search.cells(column)).drop_nulls().unique().sort()
+        if len(values) != 2 or _is_about_something_else(search, column):
+            continue
+        is_flag = {value.lower() for value in values} <= names.YES | names.NO
+        is_code = values.str.contains(r"^\w{1,2}$").all() and not is_flag
+        is_word = values.str.contains(r"^\D+$").all() and not is_flag
+        if (
+            is_code
+            or ((is_word or is_flag) and has_balance)
+            or (is_word and ends == "counterparty")
+        ):
+            options += [f"{search.table.option(column)}={value}" for value in values]
+    return options
+
+
+def _is_about_something_else(search: Search, column: int) -> bool:
+    topics = names.PRODUCT_WORDS | names.PARTY_WORDS | names.BANK_WORDS | names.CURRENCY_WORDS
+    return (
+        search.is_named(column, names.STATUS)
+        or search.is_named(column, names.LABEL)
+        or search.table.columns[column] in (search.mapping.where or {})
+        or bool(search.words(column) & (topics | _OTHER_TOPICS))
+    )
 
 
 def _credit_values(search: Search, column: int) -> list[str]:

@@ -44,10 +44,18 @@ MAY_BE_IDS = _FIRST | _SECOND
 SOURCE = _ends(_SENDER) | _FIRST | {"txid1", "inputaddress"}
 TARGET = _ends(_RECEIVER) | _SECOND | {"txid2", "outputaddress"}
 # The ends of a statement's row, whose names do not say who paid.
-OWN_ACCOUNT = _spellings("- own my our", "account acct acc iban konto rekening", _NUMBER)
+OWN_ACCOUNT = _spellings(
+    "- own my our",
+    "account acct acc iban konto kontonummer auftragskonto rekening compte cuenta conto conta",
+    _NUMBER,
+)
 COUNTERPARTY = _spellings(
-    "counterparty cpty otherparty gegenkonto tegenrekening", _PARTY, _NUMBER
+    "counterparty cpty otherparty gegenkonto gegenpartei tegenrekening tegenpartij contrepartie "
+    "contraparte contrapartida controparte kontrahent protiúčet motpart контрагент",
+    _PARTY,
+    _NUMBER,
 ) | _spellings("counter contra other opposite partner", "account acct iban", _NUMBER)
+BALANCE_WORDS = frozenset({"balance", "saldo", "solde", "kontostand"})
 SOURCE_TIERS = (SOURCE, frozenset({"txfrom"}), OWN_ACCOUNT)
 TARGET_TIERS = (TARGET, frozenset({"txto"}), COUNTERPARTY)
 PARTY_WORDS = frozenset([*_PARTY.split(), "merchant", "party", "client", "description"])
@@ -90,8 +98,17 @@ ASSET_TIERS = (
 PLAIN_TRANSACTION = frozenset({"gas", "gasprice", "gasused", "txnfee", "errcode", "iserror"})
 
 _MONEY = "- amount amt value"
-_OUT = "debit debits dr withdrawal withdrawals paidout moneyout outflow out soll"
-_IN = "credit credits cr deposit deposits paidin moneyin inflow in haben"
+# Words for the two sides that may head a column of amounts, or fill an indicator.
+_FOREIGN_OUT = (
+    "soll ausgang ausgabe belastung af debet débit sortie débito debito debe cargo egreso salida "
+    "saída dare addebito uscita uscite obciążenie borç дебет расход 支出 出金"
+)
+_FOREIGN_IN = (
+    "haben eingang einnahme gutschrift bij kredit crédit entrée crédito credito haber abono "
+    "ingreso entrada avere accredito entrata entrate uznanie alacak кредит приход 收入 入金"
+)
+_OUT = f"debit debits dr withdrawal withdrawals paidout moneyout outflow out {_FOREIGN_OUT}"
+_IN = f"credit credits cr deposit deposits paidin moneyin inflow in {_FOREIGN_IN}"
 DEBIT_COLUMN = _spellings(_OUT, _MONEY) | _spellings(_MONEY, _OUT)
 CREDIT_COLUMN = _spellings(_IN, _MONEY) | _spellings(_MONEY, _IN)
 INDICATOR = _spellings(
@@ -99,18 +116,20 @@ INDICATOR = _spellings(
     "sollhaben direction sign",
     "- ind indicator flag mark code type kennzeichen",
 )
-# English, ISO 20022, SWIFT (RD reverses a debit), German, Dutch, French, Spanish and Czech.
+# In SWIFT's codes, RD reverses a debit.
 CREDIT_WORDS = {"+"} | _spellings(
     "c cr crdt crd cdt credit credited in incoming inbound inflow received receive deposit rd "
-    "h haben gutschrift eingang bij crédit abono prijem příjem"
+    f"h prijem příjem {_FOREIGN_IN}"
 )
 DEBIT_WORDS = {"-"} | _spellings(
     "d dr db dbit dbt debit debited out outgoing outbound outflow sent send withdrawal rc "
-    "s soll lastschrift ausgang belastung af débit cargo vydaj výdaj vyber výběr"
+    f"s lastschrift vydaj výdaj vyber výběr {_FOREIGN_OUT}"
 )
 PRODUCT_WORDS = frozenset({"card", "account", "product", "funding", "method", "instrument"})
 
-_FAILURE = "error err errcode failed reverted declined cancelled canceled rejected pending"
+_FAILURE = (
+    "error err errcode errorcode failed reverted declined cancelled canceled rejected pending"
+)
 FAILURE_FLAG = _spellings("- is has", _FAILURE) | {"errors"}
 UNDONE_FLAG = _spellings("- is", "reversed refunded returned voided")
 SUCCESS_FLAG = _spellings("- is tx txn", "success successful succeeded") | _spellings(
@@ -120,7 +139,7 @@ STATUS = (
     _spellings(
         "- tx txn trx tran trans transaction transfer payment booking entry settlement auth "
         "authorization order wire payout charge processing execution clearing posting final",
-        "status state result outcome sts",
+        "status state result outcome sts statut estado stato",
         "- code",
     )
     | FAILURE_FLAG
@@ -135,14 +154,22 @@ MOVED = _spellings(
     "ok success successful succeeded complete completed done finished final finalized confirmed "
     "settled cleared posted booked executed processed paid sent received delivered issued "
     "approved accepted captured reconciled valid active book acsc accc acsp gebucht abgeschlossen "
-    "umsatzgebucht"
+    "umsatzgebucht erfolgreich ausgeführt voltooid geslaagd exécuté effectué terminé completado "
+    "completada aprobado aprobada aprovado aprovada concluído concluída eseguito completato"
 )
-DOUBTFUL_STEMS = ("revers", "refund", "return", "chargeback", "onhold", "held", "blocked")
+DOUBTFUL_STEMS = tuple(
+    _spellings(
+        "revers refund return chargeback onhold held blocked bounce unpaid not incomplete timeout "
+        "timedout stopped recall estorn"
+    )
+)
 FAILED_STEMS = tuple(
     _spellings(
         "fail error revert unsuccess declin denied refused reject cancel void abort expired "
         "pending dropped insufficient outofgas pdng rjct canc info futr vorgemerkt "
-        "umsatzvorgemerkt ausstehend abgelehnt fehlgeschlagen storniert"
+        "umsatzvorgemerkt ausstehend abgelehnt fehlgeschlagen storniert mislukt geweigerd "
+        "geannuleerd afgewezen rejet refusé annul échou enattente rechaz fallid anulad pendiente "
+        "recusad rejeit negad falh pendente rifiutat fallit odrzuc anulow"
     )
 )
 

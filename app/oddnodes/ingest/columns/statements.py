@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from oddnodes.ingest.columns import names
-from oddnodes.ingest.columns.indicators import Ends, as_direction, tells_sides
+from oddnodes.ingest.columns.indicators import Ends, as_direction, tells_sides, unknown_indicators
 from oddnodes.ingest.columns.search import Search
-from oddnodes.ingest.source import listed, quoted
+from oddnodes.ingest.source import Choice, listed, quoted
 from oddnodes.ingest.table import as_text
 from oddnodes.ingest.values.numbers import holds_numbers, marked_sides
 
@@ -106,7 +106,18 @@ def _evident(search: Search, ends: Ends) -> Statement:
     likely = [as_direction(search, column) for column in certain or doubtful]
     if likely:
         problem = f"{listed(table.labels(certain or doubtful))} may say"
-    elif ends == "counterparty" and not (search.mapping.target or is_signed) and len(table.sample):
+    elif is_signed or not len(table.sample):
+        return Statement(ends)
+    elif options := unknown_indicators(search, ends):
+        raise table.source.error(
+            "a column with two values may say whether money came in or went out. Set `direction` "
+            f"to it and the value that means in, as in {quoted(options[0])}, or to none if money "
+            "always went from `source` to `target`.",
+            choice=Choice("direction", [*options, "none"], is_ranked=False),
+        )
+    elif ends == "counterparty" and (
+        not search.mapping.target or search.named(parts=names.BALANCE_WORDS)
+    ):
         problem = "no column is known to say"
     else:
         return Statement(ends)

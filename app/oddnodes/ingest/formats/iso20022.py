@@ -23,7 +23,7 @@ _MESSAGES = {
     "pacs.008.001.01": "pacs.008",
 }
 # The elements that are read whole, by their parent. All others are only looked into.
-_WANTED = {"Stmt": ("Acct", "Ntry")} | {
+_WANTED = {"Stmt": ("Id", "Acct", "Ntry")} | {
     message: ("GrpHdr", "CdtTrfTxInf") for message, kind in _MESSAGES.items() if kind == "pacs.008"
 }
 

@@ -46,6 +46,7 @@ class RowMaker:
         self._namespace = ""
         self._owner = _NOBODY
         self._group = _NOTHING
+        self._statement_id = ""
         self._entries = 0
 
     def rows(self, element: Element) -> Iterator[Row]:
@@ -53,6 +54,8 @@ class RowMaker:
         self._namespace = namespace + brace
         if name == "Acct":
             self._owner = self._party(self._at(element, "Ownr"), element, self._at(element, "Svcr"))
+        elif name == "Id":
+            self._statement_id = (element.text or "").strip()
         elif name == "GrpHdr":
             self._group = element
         else:
@@ -79,7 +82,10 @@ class RowMaker:
         status = self._first(entry, "Sts", "Sts/Cd", "Sts/Prtry")
         code = self._first(entry, "BkTxCd/Domn/Fmly/SubFmlyCd", "BkTxCd/Prtry/Cd")
         is_reversal = self._text(entry, "RvslInd") in ("true", "1")
-        entry_id = self._first(entry, "AcctSvcrRef", "NtryRef")
+        entry_id = self._first(entry, "AcctSvcrRef")
+        if not entry_id and (place := self._first(entry, "NtryRef")):
+            # Many banks count these from 1 in each statement.
+            entry_id = f"{self._owner.cells[0]}/{date}/{self._statement_id}/{place}"
         groups = entry.findall(self._namespace + "NtryDtls") or [entry]  # version 1 has no groups
         details = [one for group in groups for one in group.findall(self._namespace + "TxDtls")]
         is_batch = len(details) > 1 or self._text(groups[0], "Btch/NbOfTxs") not in (None, "1")
@@ -154,7 +160,7 @@ class RowMaker:
             return None
         try:
             value = Decimal(element.text or "")
-            if not 0 <= value < 10**18:
+            if not 0 <= value < 10**18 or value.adjusted() < -18:
                 raise InvalidOperation
         except InvalidOperation:
             raise self._error(f"{quoted(element.text or '')} is no amount.") from None

@@ -1,6 +1,7 @@
 """One JSON object on each line. An inner object's keys become columns such as `from.iban`."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +16,9 @@ from oddnodes.ingest.table import BLOCK_CELLS, LINE, Blocks, Table, column_names
 
 BLOCK_BYTES = 2**22
 _DEEPEST = 5
-_TEXT_OR_NAN = re.compile(rb'("(?:[^"\\]|\\.)*+")|NaN')  # Python writes NaN, which JSON lacks
+_WIDE_FLOAT = rb":\s*+([0-9]{16,}+\.[0-9]++(?![eE])|[0-9]++(?:\.[0-9]++)?[eE]\+?[0-9]++)"
+_MAY_BE_WIDE = re.compile(_WIDE_FLOAT)
+_TEXT_OR_ODD_NUMBER = re.compile(rb'("(?:[^"\\]|\\.)*+")|NaN|' + _WIDE_FLOAT)
 
 Keys = tuple[str, ...]  # from the outermost object inwards
 
@@ -71,15 +74,24 @@ def _pieces(source: Source, path: Path) -> Iterator[tuple[list[bytes], list[int]
             lines[0] = lines[0].removeprefix(b"\xef\xbb\xbf")
             if source.is_cut and not lines[-1].endswith(b"\n"):
                 lines.pop()
-            lines = [_without_nan(line) if b"NaN" in line else line for line in lines]
+            lines = [
+                _TEXT_OR_ODD_NUMBER.sub(_respelt, line)
+                if b"NaN" in line or _MAY_BE_WIDE.search(line)
+                else line
+                for line in lines
+            ]
             numbers = [number for number, line in enumerate(lines, first) if not line.isspace()]
             if numbers:
                 yield [lines[number - first] for number in numbers], numbers
             first += len(lines)
 
 
-def _without_nan(line: bytes) -> bytes:
-    return _TEXT_OR_NAN.sub(lambda found: found[1] or b"null", line)
+def _respelt(found: re.Match[bytes]) -> bytes:
+    """Python writes NaN, which JSON lacks. Polars would show a rounded float as a whole id."""
+    if found[0] == b"NaN":
+        return b"null"
+    is_rounded = found[2] and 2**53 <= float(found[2]) < math.inf
+    return b':"%.16e"' % float(found[2]) if is_rounded else found[0]
 
 
 def _leaves(kind: pl.Struct, above: Keys = ()) -> Iterator[tuple[Keys, pl.DataType]]:

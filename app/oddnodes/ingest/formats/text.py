@@ -12,6 +12,8 @@ from oddnodes.ingest.source import Choice, Source
 CHUNK = 2**20
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 OTHER_ENCODINGS = ["cp1251", "cp1250", "cp1252", "gb18030", "cp932"]
+_LATIN_ENCODINGS = ["cp1252", "cp1250", "cp1254"]  # Western, Central European and Turkish
+_CLEAR_LEAD = 2  # a few Western names may fit another language a little better by chance
 
 
 def as_utf8(source: Source, path: Path, stated: str | None) -> tuple[Path, str]:
@@ -27,7 +29,9 @@ def as_utf8(source: Source, path: Path, stated: str | None) -> tuple[Path, str]:
     if not encoding:
         raise source.error(
             "this is no text in UTF-8, UTF-16 or Windows-1252. Set `encoding`.",
-            choice=Choice("encoding", ["utf-16-le", "utf-16-be", "utf-32"], is_ranked=False),
+            choice=Choice(
+                "encoding", [*OTHER_ENCODINGS, "utf-16-le", "utf-16-be"], is_ranked=False
+            ),
         )
     if encoding == "utf-8" != stated:
         return path, encoding
@@ -44,6 +48,17 @@ def as_utf8(source: Source, path: Path, stated: str | None) -> tuple[Path, str]:
                 choice=Choice("encoding", ["utf-8", *OTHER_ENCODINGS]),
             ) from None
     return recoded, encoding
+
+
+def likelier_encoding(texts: list[str]) -> str | None:
+    """The code page in which texts that were read as Windows-1252 make clearly more sense."""
+    raw = "\n".join(texts).encode("cp1252", errors="ignore")
+    verdicts = chardet.detect_all(
+        raw, ignore_threshold=True, include_encodings=_LATIN_ENCODINGS, compat_names=False
+    )
+    western = sum(one["confidence"] for one in verdicts if one["encoding"] == "cp1252")
+    best = verdicts[0]
+    return best["encoding"] if best["confidence"] > _CLEAR_LEAD * western else None
 
 
 def check_utf8(source: Source, text: bytes, line: int) -> None:

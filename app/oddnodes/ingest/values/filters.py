@@ -1,6 +1,7 @@
 """Leave out the rows that `where` does not keep, and those that moved no money."""
 
 import json
+import re
 from typing import Literal
 
 import polars as pl
@@ -14,6 +15,7 @@ from oddnodes.ingest.table import Table, as_text
 Outcome = Literal["moved", "failed", "unknown"]
 
 _MOST_STATUSES = 200
+_PLAIN_WORDS = re.compile(r"[A-Za-z][a-z _-]{2,}|[A-Z _-]{5,}|[A-Z][a-z]+( [A-Z][a-z]+)+")
 _TRUTH = {"true": "1", "false": "0"}
 
 
@@ -34,13 +36,17 @@ class RowFilter:
         self.filtered += before - len(block)
         before = len(block)
         for column, outcomes in self._statuses.items():
-            if len(outcomes) > _MOST_STATUSES:  # free text
+            is_free_text = len(outcomes) > _MOST_STATUSES
+            if is_free_text and "failed" not in outcomes.values():
                 continue
             cells = as_text(block.to_series(column))
-            values = cells.unique().drop_nulls().head(_MOST_STATUSES + 1)
-            outcomes |= {value: self._outcome(column, value) for value in values}
-            self._check_understood(column, outcomes)
-            if failed := [value for value in values if outcomes[value] == "failed"]:
+            values = cells.unique(maintain_order=True).drop_nulls()
+            if not is_free_text:
+                first = values.head(_MOST_STATUSES + 1)
+                outcomes |= {value: self._outcome(column, value) for value in first}
+                self._check_understood(column, outcomes)
+            if "failed" in outcomes.values():  # each failure may give a reason of its own
+                failed = [value for value in values if self._outcome(column, value) == "failed"]
                 block = block.filter(~cells.is_in(failed).fill_null(False))
         self.failed += before - len(block)
         return block
@@ -60,11 +66,13 @@ class RowFilter:
         word = names.key(value.removesuffix(".0")) if value != "-1" else value
         if not word or value.lower() in names.MISSING:
             return "moved"
-        is_yes, is_no = word in names.YES, word in names.NO
+        is_yes, is_no = word in names.YES, word in names.NO or not word.strip("0")
         if name in names.FAILURE_FLAG:
             # A number that is no flag may be a measure, as a model's `error` is.
-            is_reason = word not in names.MOVED and any(map(str.isalpha, word.replace("e", "")))
-            return "failed" if not is_no and (is_yes or is_reason) else "moved"
+            if is_no or word in names.MOVED:
+                return "moved"
+            is_reason = any(map(str.isalpha, word.replace("e", "")))
+            return "failed" if is_yes or is_reason else "unknown"
         if name in names.UNDONE_FLAG:
             return "unknown" if is_yes else "moved"
         if name in names.SUCCESS_FLAG and (is_yes or is_no):
@@ -77,16 +85,7 @@ class RowFilter:
         """Ask about a status that tells rows apart in words that are not known."""
         unknown = sorted(value for value, outcome in outcomes.items() if outcome == "unknown")
         name = self._table.columns[column]
-        is_status = "status" in names.key(name) and len(outcomes) <= _MOST_STATUSES
-        # In a column called `state`, OK is Oklahoma.
-        known = {value.lower() for value in outcomes if value not in unknown} - names.MISSING
-        is_telling = (
-            any(is_status or len(value) > 2 for value in known)
-            or (is_status and len(unknown) > 1)
-            or any(names.key(value).startswith(names.DOUBTFUL_STEMS) for value in unknown)
-            or names.plain_key(name) in names.UNDONE_FLAG
-        )
-        if not unknown or not is_telling:
+        if not unknown or not _may_hide_failures(names.plain_key(name), outcomes, unknown):
             return
         values = self._table.distinct(column, _MOST_STATUSES)
         standing = [value for value in values if self._outcome(column, value) != "failed"]
@@ -100,6 +99,23 @@ class RowFilter:
             f"{quoted(name)}. Set `where` to the values to keep, or to none to keep every row.",
             choice=Choice("where", [*likely, *(() if where else ["none"])]),
         )
+
+
+def _may_hide_failures(name: str, outcomes: dict[str, Outcome], unknown: list[str]) -> bool:
+    if name in names.FAILURE_FLAG:
+        return "code" in name or "failed" in outcomes.values()
+    if name in names.UNDONE_FLAG:
+        return True
+    if any(names.key(value).startswith(names.DOUBTFUL_STEMS) for value in unknown):
+        return True
+    is_status = "statu" in name and len(outcomes) <= _MOST_STATUSES
+    # `active` may well describe the account, and in a column called `state`, OK is Oklahoma.
+    known = {value.lower() for value in outcomes if value not in unknown} - names.MISSING
+    if any(is_status or len(value) > 2 for value in known - {"active"}):
+        return True
+    # Under a bare `status`, whole words of which none speaks of success or failure mean neither.
+    are_words = all(_PLAIN_WORDS.fullmatch(value) for value in unknown)
+    return is_status and len(unknown) > 1 and not (name == "status" and are_words)
 
 
 def _usual(text: pl.Series) -> pl.Series:

@@ -6,7 +6,7 @@ import polars as pl
 
 from oddnodes.core.graph.ids import END_OF_ID
 from oddnodes.ingest.columns import names
-from oddnodes.ingest.formats.text import OTHER_ENCODINGS
+from oddnodes.ingest.formats.text import OTHER_ENCODINGS, likelier_encoding
 from oddnodes.ingest.source import Choice
 from oddnodes.ingest.table import Table, as_text
 
@@ -15,6 +15,7 @@ _ROUNDED = r"^[0-9][.,][0-9]+[eE]\+[0-9]{2}$"
 # A character of UTF-8, read as two or more of Windows-1252.
 _SPLIT_CHARACTER = r"[\xc2-\xf4][\x80-\xbf\u0152-\u02dc\u2013-\u2122]"
 _OTHER_SCRIPT = r"[\xa1-\xff]{4}"  # no Western word has so many accents in a row
+_MOST_JUDGED = 1000  # ids of a block, to tell their language
 
 
 def id_cells(
@@ -84,6 +85,15 @@ def _refuse_garbled(
     if is_guessed and not any(map(_was_utf8, garbled)):
         garbled += wide.filter(wide.str.contains(_OTHER_SCRIPT)).head(1).to_list()
         likely = OTHER_ENCODINGS
+    if is_guessed and not garbled:
+        texts = wide.unique(maintain_order=True).head(_MOST_JUDGED).to_list()
+        if other := likelier_encoding(texts):
+            garbled = [
+                text
+                for text in texts
+                if text.encode("cp1252", "ignore").decode(other, "replace") != text
+            ]
+            likely = [other, "cp1252"]
     problem = "looks garbled, so that one account may have two spellings. " + (
         "Set `encoding` to that of the file."
         if is_guessed

@@ -89,7 +89,8 @@ class TimeReader:
         is_default: bool = False,
     ) -> None:
         """An order that `is_default` holds only where the dates do not show their own."""
-        self._table, self._columns, self._way_out, self._stated = table, columns, way_out, order
+        self._table, self._columns, self._way_out = table, columns, way_out
+        self._stated, self._has_steps = (None, True) if order == "none" else (order, False)
         self._times = Growing(table.expected_rows, np.float64)
         self._has_dates: bool | None = None
         self._is_default = is_default
@@ -129,12 +130,15 @@ class TimeReader:
         low, high = np.nanmin(times), np.nanmax(times)
         name = self._table.columns[self._columns[0]]
         first = _first_values(self._table.sample.to_series(self._columns[0]))
-        if not first.str.starts_with("0").any() and self._are_spreadsheet_days(times, low, high):
+        is_padded = first.str.starts_with("0").any()
+        if not is_padded and self._are_spreadsheet_days(times, low, high):
             return np.round((times - SPREADSHEET_1970) * 86400, 3), "seconds"
         if (dates := year_first_dates(times)) is not None:
             return dates, "seconds"
-        if not names.words(name) & (names.PERIOD - {"day"}) and (readings := short_dates(times)):
-            is_telling = high >= 1e6 or low < high  # steps are seldom all dates by chance
+        has_steps = self._has_steps or names.words(name) & (names.PERIOD - {"day"})
+        if not has_steps and (readings := short_dates(times)):
+            # Steps of six digits or more are seldom all dates by chance.
+            is_telling = high >= 1e6 or (low < high and (is_padded or high >= 1e5))
             if names.is_day(name) or self._stated or is_telling:
                 return readings[self._order_of(list(readings))], "seconds"
         # A zero or a -1 stands for "not known" in many systems, and says nothing of the unit.
@@ -178,8 +182,8 @@ class TimeReader:
         else:
             raise self._table.source.error(
                 f"the numbers in {quoted(self._table.label(self._columns[0]))} are dates in the "
-                f"order {' or '.join(possible)}. Set `date_order`, or call it `step`.",
-                choice=Choice("date_order", possible),
+                f"order {' or '.join(possible)}. Set `date_order`, to none if they are steps.",
+                choice=Choice("date_order", [*possible, "none"]),
             )
         return self.order
 
