@@ -125,3 +125,10 @@ def test_entry_references_may_start_again_in_each_statement():
         for first in [xml("NtryRef", "1")]
     )
     assert add(add(edges=monday), edges=tuesday).graph().weight.tolist() == [13]
+
+
+def test_a_credit_transfer_and_its_entry_count_once():
+    uetr = xml("UETR", "8a562c67-ca16-48ba-b074-65581be6f011")
+    order = pacs(payment(ME, X, 5, "t1")).replace("</PmtId>", uetr + "</PmtId>")
+    booked = entry(5, "DBIT", detail(ME, X, xml("Refs", uetr)), date="2025-01-01T09:30:00")
+    assert transfers([order, camt({ME: [booked]})]) == [(ME, X, 5)]

@@ -14,6 +14,7 @@ from oddnodes.ingest.report import PAYMENT_MESSAGES, EdgesRead
 
 # Two banks may book one payment a weekend and its holidays apart. Weekly payments stay apart.
 _LONGEST_CLEARING = 5 * 86400
+_UETR = "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
 
 
 @dataclass(eq=False)
@@ -50,17 +51,27 @@ def turn_credits(edges: Edges, is_credit: Array) -> None:
         np.where(is_credit, edges.source, edges.target),
     )
     credits, debits = _mirrored_credits(edges, is_credit)
-    if not len(credits):
-        return
     if edges.flags is not None:
         edges.flags[debits] = np.maximum(edges.flags[debits], edges.flags[credits])
     is_kept = np.ones(len(is_credit), bool)
     is_kept[credits] = False
+    if edges.read.format in PAYMENT_MESSAGES and edges.ids is not None:
+        is_kept[_reported_again(edges, edges.ids, is_kept)] = False
+    if is_kept.all():
+        return
     for name in ("source", "target", "amount", "count", "time", "flags"):
         if (column := getattr(edges, name)) is not None:
             setattr(edges, name, column[is_kept])
     edges.attributes = tuple(replace(one, codes=one.codes[is_kept]) for one in edges.attributes)
     edges.ids = None if edges.ids is None else edges.ids.filter(is_kept)
+
+
+def _reported_again(edges: Edges, ids: pl.Series, is_kept: Array) -> Array:
+    """A credit transfer and its entry in a statement share a UETR, but not their times."""
+    content = {"id": ids, "source": edges.source, "target": edges.target, "amount": edges.amount}
+    rows = pl.DataFrame(content).with_row_index("row").filter(is_kept)
+    rows = rows.filter(pl.col("id").str.contains(_UETR))
+    return rows.filter(~pl.struct(*content).is_first_distinct())["row"].to_numpy()
 
 
 def _mirrored_credits(edges: Edges, is_credit: Array) -> tuple[Array, Array]:
