@@ -126,7 +126,7 @@ def statement(
 def transfer(service: Service, resource: Resource, transfer_id: str) -> Transfer:
     graph, scored = graphs.load(service, graph_id_of(resource)), None
     if (number := int(graph.transfers.find([transfer_id])[0])) < 0:
-        raise NotFoundError(f"id: this graph has no transfer {transfer_id[:100]!r}.")
+        raise NotFoundError(f"This graph has no transfer {transfer_id[:100]!r}.")
     if scores_transfers(service, resource):
         scored = transfer_scores.explained(service, resource, number)
     cited = _cited(graph, scored.reasons if scored else [], transfer_id)
@@ -135,7 +135,7 @@ def transfer(service: Service, resource: Resource, transfer_id: str) -> Transfer
 
 def _find_node(graph: Graph, node_id: str) -> int:
     if (node := graph.ids.find(node_id)) < 0:
-        raise NotFoundError(f"id: this graph has no account {node_id[:100]!r}.")
+        raise NotFoundError(f"This graph has no account {node_id[:100]!r}.")
     return node
 
 
