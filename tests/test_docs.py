@@ -31,7 +31,8 @@ def test_a_tutorial_leads_to_reasons(server, payment_files, tmp_path, page, lang
         env=os.environ | {"URL": server.url, "KEY": KEY},
         text=True,
     )
-    assert "typical is" in printed
+    # The Python page prints a reason's weight before its text.
+    assert re.search("typical is" if page == "curl" else r"(?m)^  \+\d\.\d\d \w+ ", printed)
 
 
 def test_every_setting_is_documented():
