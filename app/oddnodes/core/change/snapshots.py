@@ -39,8 +39,9 @@ class Snapshot(NamedTuple):
         source, target = place[self.source], place[self.target]
         # An id that the other graph spells otherwise may move past its neighbours.
         order = np.argsort(_keys(source, target)) if (np.diff(place) < 0).any() else slice(None)
-        columns = (source, target, self.weight, self.transfers, self.pair, self.moving)
-        source, target, weight, transfers, pair, moving = (column[order] for column in columns)
+        columns: tuple[Array, ...] = (self.weight, self.transfers, self.pair, self.moving)
+        weight, transfers, pair, moving = (column[order] for column in columns)
+        source, target = source[order], target[order]
         return Snapshot(present, source, target, weight, transfers, pair, moving, self.directed)
 
 

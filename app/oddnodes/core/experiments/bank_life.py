@@ -149,7 +149,7 @@ def _among_people(town: Town) -> None:
     trade = _popular(town, town.trades, len(who))
     town.pay(who, trade, town.typed(random.lognormal(6.3, 1, len(who))), day)
     for host, start in zip(*town.occasions(1 / 5000), strict=True):  # whip-rounds, shared trips
-        guests = town.someone(random.integers(4, 12))
+        guests = town.someone(int(random.integers(4, 12)))
         shares = town.typed(random.lognormal(random.uniform(3, 5.8), 0.2, len(guests)))
         town.pay(guests, host, shares, start + random.uniform(0, 6, len(guests)))
         town.pay(host, random.choice(town.shops), shares.sum(), start + 7, "card")

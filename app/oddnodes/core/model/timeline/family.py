@@ -69,7 +69,7 @@ def fit_model(
         budget=budget,
         transfer_threshold=fit.model.threshold,
         transfer_alerts=int(tables.transfers.columns["alert"].sum()),
-        metrics=fit.forward and forward_metrics(fit.forward, graph.time_unit),
+        metrics=forward_metrics(fit.forward, graph.time_unit) if fit.forward else None,
         importance=notable.importance(fit.model),
         likely_leaks=[],
         notes=notes,

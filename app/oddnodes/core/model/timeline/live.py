@@ -76,7 +76,7 @@ class LiveTimeline(Live):
                     raw[place], best[place] = own.max(), stored_transfers + own.argmax()
             prediction = Prediction(probability(raw), raw, {})
             fresh = self._fresh_rows(ids, stored, overlay, prediction, np.full(len(ids), NULL))
-            for place in np.flatnonzero(is_new | (best >= stored_transfers)):
+            for place in np.flatnonzero(is_new | (best >= stored_transfers)).tolist():
                 rows[place] = fresh[place]
         if explain:
             nodes = [
