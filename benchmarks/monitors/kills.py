@@ -2,7 +2,7 @@
 
 import random
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
@@ -54,21 +54,21 @@ def _disturbed(servers: list[Server], kills: int) -> list[object]:
 
     answers, cut_off, kept = [], 0, 0
     for place, batch in enumerate(batches):
-        server = chance.choice(servers)
+        server, answered = chance.choice(servers), None
         if place % _BATCHES_PER_KILL == 2 and place // _BATCHES_PER_KILL < kills:
             monitor.send(batches[place - 1], server)  # a resend, after which the server is warm
             killer = threading.Timer(chance.uniform(0.2, 1.5) * seconds, server.kill)
             killer.start()
-            try:
+            with suppress(httpx.TransportError):
                 answered = monitor.send(batch, server)
-            except httpx.TransportError:
-                answered = None
             killer.join()
             server.start()
             has_it = monitor.get()["transfers"] > len(answers)
             assert has_it or answered is None, "an answered transfer was lost"
             cut_off, kept = cut_off + (answered is None), kept + (answered is None and has_it)
-        answers += monitor.send(batch, chance.choice(servers))
+        resent = monitor.send(batch, chance.choice(servers))
+        assert answered in (None, resent), "an answer changed over a kill"
+        answers += resent
 
     pairs = zip(without_owner(answers, monitor.id), without_owner(expected, calm.id), strict=True)
     cases, calm_cases = (without_owner(one.cases(), one.id) for one in (monitor, calm))

@@ -12,6 +12,7 @@ from benchmarks.transfers import DAY, TRANSFERS_PER_ACCOUNT, YEAR_START, account
 from tests.monitors import Monitor
 from tests.servers import KEY, Server
 
+_START = YEAR_START - 10 * 365 * DAY  # a feed may not pass the real clock
 _RING = 8
 _FITTED_ON = 500_000
 
@@ -20,11 +21,7 @@ class Traffic:
     """Heavy-tailed accounts, with fan-ins planted in a five-hundredth of the rows."""
 
     def __init__(self, yearly: int, accounts: int | None = None) -> None:
-        self._random, self._gap, self._now = (
-            np.random.default_rng(7),
-            365 * DAY / yearly,
-            YEAR_START,
-        )
+        self._random, self._gap, self._now = np.random.default_rng(7), 365 * DAY / yearly, _START
         self._sizes = account_sizes(self._random, accounts or yearly // TRANSFERS_PER_ACCOUNT)
 
     def next(self, count: int) -> pl.DataFrame:
