@@ -45,6 +45,9 @@ class Settings(BaseSettings, Limits):
     api_key: SecretStr | None = None
     webhook_private_addresses: bool = False
     checkpoint_transfers: PositiveInt = 250_000
+    keep_audit_days: float | None = Field(None, gt=0, le=36_500)
+    keep_jobs_days: float | None = Field(None, gt=0, le=36_500)
+    keep_transfers_days: float | None = Field(None, gt=0, le=36_500)
     worker_id: str = Field("local", pattern=r"^[\w.-]{1,64}$")
     worker_processes: PositiveInt = 2
     cache_bytes: PositiveInt = Field(default_factory=lambda: machine.memory_bytes() // 4)

@@ -27,7 +27,16 @@ def routes(least_role, action, *operations):
 
 
 SCORED = ("models", "scorings")
-KINDS = ("graphs", *SCORED, "comparisons", "experiments", "monitors", "feeds", "changeovers")
+KINDS = (
+    "graphs",
+    *SCORED,
+    "comparisons",
+    "experiments",
+    "monitors",
+    "feeds",
+    "changeovers",
+    "erasures",
+)
 
 # In an order in which they can run.
 ROUTES = {
@@ -73,6 +82,10 @@ ROUTES = {
         "admin", "create", *(f"PUT /v1/monitors/{{id}}/{end}" for end in ("model", "challenger"))
     ),
     **routes("admin", "create", *(f"POST /v1/{kind}" for kind in KINDS[:6])),
+    **routes("admin", "hold", "PUT /v1/holds/{name}"),
+    **routes("admin", "read", "GET /v1/holds"),
+    **routes("admin", "lift", "DELETE /v1/holds/{name}"),
+    **routes("admin", "create", "POST /v1/erasures"),
     **routes("admin", "cancelled", "POST /v1/jobs/{id}/cancel"),
     **routes("admin", "delete", *(f"DELETE /v1/{kind}/{{id}}" for kind in reversed(KINDS))),
 }
@@ -90,7 +103,7 @@ class World:
     """One resource of each kind, and the request that suits each route."""
 
     def __init__(self, server):
-        self.server = server
+        self.server, self.forms = server, {}
         graph = server.upload(edge_list(range(280)))
         timeline = {"detector": "timeline", "options": {"trees": 10}}
         model, challenger = (server.fit(graph, **timeline, seed=seed)["id"] for seed in (0, 1))
@@ -117,6 +130,7 @@ class World:
         ]
         sent = server.http.post(f"{monitor}/transfers", json={"transfers": deposits}).json()
         self.open_cases = [row["case_id"] for row in sent["scores"][-2:]]
+        server.create("erasures", nodes=["in-no-graph"])
         self.ids |= {kind: server.get(f"/v1/{kind}")["items"][0]["id"] for kind in KINDS[6:]}
 
     def request(self, client, operation, role):
@@ -130,15 +144,21 @@ class World:
             self._delete_what_was_made_after(ids[kind], kind)
         path = template.format(id=ids.get(kind), name="walked", transfer_id="t0", n=0, part="after")
         if (method, last) == ("POST", "report"):
-            form = Page(client.get(path).text).fields
-            return client.post(path, data=form | {"outcome": "illicit"})
+            return client.post(path, data=self.forms[role] | {"outcome": "illicit"})
         query = {
             "node": {"id": "acct-1"},
             "transfer": {"id": "t0"},
             "search": {"q": "acct-1", "within": ids["monitors"]},
         }.get(last, {} if method == "GET" else {"wait": 600})
-        body = self._body(last, role) if method in ("POST", "PUT") else {}
-        return client.request(method, path, params=query, **body)
+        body = (
+            self._body("holds" if kind == "holds" else last, role)
+            if method in ("POST", "PUT")
+            else {}
+        )
+        response = client.request(method, path, params=query, **body)
+        if (kind, last) == ("cases", "report"):
+            self.forms[role] = Page(response.text).fields
+        return response
 
     def _body(self, last, role):
         if last in ("graphs", "preview"):
@@ -155,6 +175,8 @@ class World:
             "{name}": self.other_model,
             "model": self.other_model,
             "challenger": {"model_id": self.ids["models"]},
+            "holds": {"nodes": ["acct-3"]},
+            "erasures": {"nodes": ["in-no-graph"]},
             "cancel": None,
         }
         return {"json": bodies[last]}

@@ -12,6 +12,7 @@ from oddnodes.api.problems import add_handlers
 from oddnodes.api.routes import (
     cases,
     comparisons,
+    erasures,
     experiments,
     feeds,
     graphs,
@@ -44,6 +45,7 @@ _TAGS = (
     "comparisons",
     "experiments",
     "jobs",
+    "erasures",
 )
 
 
@@ -74,10 +76,11 @@ def create_app(service: Service) -> FastAPI:
         comparisons,
         experiments,
         jobs,
+        erasures,
         pages,
         operations,
     )
-    routers = [*(module.router for module in modules), *monitors.job_routers]
+    routers = [*(module.router for module in modules), *monitors.job_routers, erasures.holds_router]
     for router in routers:
         app.include_router(router)
     routes = [route for router in routers for route in router.routes]

@@ -14,7 +14,7 @@ from oddnodes.api.app import create_app
 from oddnodes.api.connections import Connection
 from oddnodes.api.state import ApiState
 from oddnodes.errors import ConflictError
-from oddnodes.service import names, operations
+from oddnodes.service import names, operations, retention
 from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error, storage_errors
 from oddnodes.service.monitoring.tending import tend_for_ever
@@ -40,6 +40,7 @@ def serve(service: Service, listener: socket.socket) -> None:
     operations.keep_house(service)
     threading.Thread(target=_keep_house, args=(service,), daemon=True).start()
     threading.Thread(target=tend_for_ever, args=(service,), daemon=True).start()
+    threading.Thread(target=retention.expire_for_ever, args=(service,), daemon=True).start()
     # The multipart parser's warnings quote bytes of the body.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     app = create_app(service)

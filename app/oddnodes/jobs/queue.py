@@ -28,6 +28,7 @@ _QUEUE_OF_KIND = {
     "feeds": _UPLOADS,
     "experiments": _EXPERIMENTS,
     "monitors": _MONITORS,  # such a job may wait for a fit, so it must not take a fit's place
+    "erasures": _MONITORS,  # it waits for other jobs too
 }
 
 # DBOS resumes only workflows of its own version, so this must not change with a release.

@@ -123,7 +123,13 @@ class UseCase(Generic[Arguments, Result]):
     def _run(self, call: Call, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         call.caller.require(self.role)
         audited_before, call.audited = call.audited, False
+        cache, waiting = call.service.store.cache, len(call.pending)
+        erasures = cache.erasures
         result = self._function(call, *args, **kwargs)
+        if cache.erasures != erasures and len(call.pending) > waiting:
+            # It only read, and may have mixed files from before and after an erasure.
+            del call.pending[waiting:]
+            result = self._function(call, *args, **kwargs)
         if self._audited and not call.audited:
             raise UnauditedError(self._function.__name__)
         call.audited |= audited_before

@@ -4,6 +4,7 @@ import secrets
 from dataclasses import dataclass
 
 from oddnodes.service.descriptions.comparisons import Comparison
+from oddnodes.service.descriptions.erasures import Erasure
 from oddnodes.service.descriptions.experiments import Experiment
 from oddnodes.service.descriptions.graphs import Graph
 from oddnodes.service.descriptions.jobs import Description
@@ -29,6 +30,7 @@ KINDS: dict[Kind, KindOfResource] = {
     "monitors": KindOfResource("monitor", "mon_", Monitor),
     "feeds": KindOfResource("feed", "feed_", Feed, has_page=False),
     "changeovers": KindOfResource("changeover", "change_", Changeover, has_page=False),
+    "erasures": KindOfResource("erasure", "erase_", Erasure, has_page=False),
 }
 
 

@@ -121,10 +121,11 @@ def read(call: Call, kind: Kind, reference: str, **asked: object) -> Resource:
     return resource
 
 
-def complete(service: Service, resource: Resource, outcome: Outcome) -> None:
+def complete(service: Service, resource: Resource, outcome: Outcome, erasures: int) -> bool:
+    """False if the job has already ended, or if more than so many erasures have been done."""
     entry = Entry(_WORKER, "ready", resource.id, {"files": outcome.files})
-    service.store.resources.finish(
-        resource, "ready", entry, progress=1, summary=outcome.summary, files=outcome.files
+    return service.store.resources.finish(
+        resource, "ready", entry, erasures, progress=1, summary=outcome.summary, files=outcome.files
     )
 
 

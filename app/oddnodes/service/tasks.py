@@ -9,6 +9,8 @@ from oddnodes.core.types import Progress, no_progress
 from oddnodes.errors import ConflictError, StorageError, UnavailableError
 from oddnodes.service import comparisons, experiments, graphs, models, resources, scorings
 from oddnodes.service.context import Outcome, Service
+from oddnodes.service.erasure import job as erasures
+from oddnodes.service.erasure.overtaking import Inputs
 from oddnodes.service.monitoring import changeovers, feeds, monitors
 from oddnodes.store.failures import storage_errors
 from oddnodes.store.resources import Kind, Resource
@@ -23,6 +25,7 @@ _RUN: dict[Kind, Callable[[Service, Resource, int, Progress], Outcome | None]] =
     "monitors": monitors.run,
     "feeds": feeds.run,
     "changeovers": changeovers.run,
+    "erasures": erasures.run,
 }
 
 _SECONDS_BETWEEN_REPORTS = 0.25
@@ -47,6 +50,18 @@ def warm_up(interrupted: Callable[[], bool]) -> None:
 
 def run_task(service: Service, resource_id: str, task: int, show: Progress = no_progress) -> None:
     jobs = service.store.resources
+    with storage_errors():
+        while (resource := jobs.find(id=resource_id)) and not resource.finished:
+            inputs = Inputs(service.store, resource)
+            try:
+                return _run(service, resource, task, inputs, show)
+            except Exception:
+                if not inputs.may_have_gone():
+                    raise
+
+
+def _run(service: Service, resource: Resource, task: int, inputs: Inputs, show: Progress) -> None:
+    jobs = service.store.resources
     reported_at = -_SECONDS_BETWEEN_REPORTS
 
     def progress(done: float, stage: str) -> None:
@@ -55,21 +70,17 @@ def run_task(service: Service, resource_id: str, task: int, show: Progress = no_
         if time.monotonic() - reported_at >= _SECONDS_BETWEEN_REPORTS:
             reported_at = time.monotonic()
             with suppress(StorageError), storage_errors():  # the work goes on through an outage
-                if not jobs.advance(resource_id, float(done), stage):
-                    raise ConflictError(f"{resource_id} has been cancelled or deleted.")
+                if not jobs.advance(resource.id, float(done), stage):
+                    raise ConflictError(f"{resource.id} has been cancelled or deleted.")
+                inputs.check()
 
-    with storage_errors():
-        resource = jobs.find(id=resource_id)
-        if resource is None or resource.finished:
-            return
-        jobs.advance(resource_id, 0, resource.stage if resource.progress else "starting")
-        if outcome := _RUN[resource.kind](service, resource, task, progress):
-            _complete_when_possible(service, resource, outcome)
-
-
-def _complete_when_possible(service: Service, resource: Resource, outcome: Outcome) -> None:
-    """Finished work waits for a database that is away, instead of being done again."""
-    while True:
+    jobs.advance(resource.id, 0, resource.stage if resource.progress else "starting")
+    outcome = _RUN[resource.kind](service, resource, task, progress)
+    # Finished work waits for a database that is away, instead of being done again.
+    while outcome:
         with suppress(UnavailableError), storage_errors():
-            return resources.complete(service, resource, outcome)
+            inputs.check()
+            completed = resources.complete(service, resource, outcome, inputs.erasures)
+            if completed or not jobs.is_unfinished(resource.id):
+                return
         time.sleep(_SECONDS_BETWEEN_REPORTS)

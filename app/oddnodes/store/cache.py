@@ -27,6 +27,7 @@ class Cache:
         self._most_bytes = most_bytes
         self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
         self._lock = threading.Lock()
+        self.erasures = 0
 
     @property
     def size(self) -> int:
@@ -48,7 +49,8 @@ class Cache:
         weigh: Callable[[Value], int] | None = None,
     ) -> Value:
         with self._lock:
-            entry = self._entries.setdefault(key, _Entry(paths))
+            if (entry := self._entries.get(key)) is None or entry.paths != paths:
+                entry = self._entries[key] = _Entry(paths)
             self._entries.move_to_end(key)
         with entry.loading:
             if entry.value is None:
@@ -66,6 +68,12 @@ class Cache:
             if not all(path.exists() for path in entry.paths):
                 with self._lock:
                     self._entries.pop(key, None)
+
+    def notice_erasures(self, done: int) -> None:
+        """Told by each read of a resource's row, so that nothing older than the row is used."""
+        if done > self.erasures:
+            self.clear()
+            self.erasures = done
 
     def clear(self) -> None:
         with self._lock:

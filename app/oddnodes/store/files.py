@@ -95,6 +95,11 @@ class Files:
     def path(self, resource: Resource, part: str) -> Path:
         return self._path(resource, part, resource.files[part])
 
+    def has_any(self, resource: Resource) -> bool:
+        """Whether its job has written or claimed a file."""
+        folder = self._folder(resource.kind, resource.id)
+        return any(folder.glob("*")) or bool(self._users.of(resource.id))
+
     def remove(self, kind: Kind, resource_id: str, *, keep: Collection[str] = ()) -> None:
         """All but the files with the digests `keep`, and the parts that other graphs use."""
         folder, keep = self._folder(kind, resource_id), set(keep)

@@ -8,12 +8,15 @@ import sqlalchemy as sa
 from oddnodes.errors import NotFoundError
 from oddnodes.store import audit
 from oddnodes.store.database import Database, Page
+from oddnodes.store.erasure_tables import ERASURES_DONE
 from oddnodes.store.tables import names, resources
 
 _REFERENCE = sa.bindparam("key", type_=sa.String)
 _RESOLVE = sa.union_all(
-    sa.select(names.c.model_id).where(names.c.name == _REFERENCE),
-    sa.select(resources.c.id).where(resources.c.id == _REFERENCE, resources.c.kind == "models"),
+    sa.select(names.c.model_id, ERASURES_DONE).where(names.c.name == _REFERENCE),
+    sa.select(resources.c.id, ERASURES_DONE).where(
+        resources.c.id == _REFERENCE, resources.c.kind == "models"
+    ),
 )
 
 
@@ -24,13 +27,14 @@ class ModelName:
 
 
 class Names:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, notice_erasures: Callable[[int], None]) -> None:
+        self._database, self._notice_erasures = database, notice_erasures
         self._resolve = database.look_up(_RESOLVE)
 
     def resolve(self, reference: str) -> str | None:
         """The id of the model that has this name or id."""
-        row = self._resolve(reference)
+        if row := self._resolve(reference):
+            self._notice_erasures(row[1])
         return row and row[0]
 
     def of(self, model_id: str) -> list[str]:

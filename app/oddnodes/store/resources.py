@@ -10,10 +10,19 @@ from oddnodes.core.types import Plain
 from oddnodes.errors import ConflictError
 from oddnodes.store import audit
 from oddnodes.store.database import Database, Page, Transaction
+from oddnodes.store.erasure_tables import ERASURES_DONE, LOCK_OUT_ERASURES
 from oddnodes.store.tables import dependencies, discards, names, now, resources, trials
 
 Kind = Literal[
-    "graphs", "models", "scorings", "comparisons", "experiments", "monitors", "feeds", "changeovers"
+    "graphs",
+    "models",
+    "scorings",
+    "comparisons",
+    "experiments",
+    "monitors",
+    "feeds",
+    "changeovers",
+    "erasures",
 ]
 Status = Literal["queued", "running", "ready", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
@@ -50,8 +59,8 @@ def _unfinished(resource_id: str) -> sa.Update:
 
 
 class Resources:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, notice_erasures: Callable[[int], None]) -> None:
+        self._database, self._notice_erasures = database, notice_erasures
 
     def add(
         self,
@@ -77,8 +86,12 @@ class Resources:
         return True
 
     def find(self, **wanted: str) -> Resource | None:
-        row = self._database.row(sa.select(resources).filter_by(**wanted))
-        return row and Resource(**row._asdict())
+        query = sa.select(resources).filter_by(**wanted).add_columns(ERASURES_DONE.label("done"))
+        if (row := self._database.row(query)) is None:
+            return None
+        values = row._asdict()
+        self._notice_erasures(values.pop("done"))
+        return Resource(**values)
 
     def is_unfinished(self, resource_id: str) -> bool:
         row = self._database.row(sa.select(resources.c.status).filter_by(id=resource_id))
@@ -105,9 +118,21 @@ class Resources:
             _unfinished(resource_id).values(status="running", progress=furthest, stage=stage)
         )
 
-    def finish(self, resource: Resource, status: Status, entry: audit.Entry, **values: Any) -> bool:
-        """End the job. Only the first of several attempts, or a cancellation, takes effect."""
+    def finish(
+        self,
+        resource: Resource,
+        status: Status,
+        entry: audit.Entry,
+        erasures: int | None = None,
+        **values: Any,
+    ) -> bool:
+        """End the job. Only the first of several attempts, or a cancellation, takes effect.
+
+        With `erasures`, it ends only if no more than so many have been done.
+        """
         with self._database.engine.begin() as transaction:
+            if erasures is not None and transaction.scalar(LOCK_OUT_ERASURES) != erasures:
+                return False
             ending = _unfinished(resource.id).values(
                 status=status, stage=status, finished_at=now(), **values
             )

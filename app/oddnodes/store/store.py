@@ -11,10 +11,13 @@ from oddnodes.store.backup_locks import BackupLocks
 from oddnodes.store.cache import Cache
 from oddnodes.store.cases import Cases
 from oddnodes.store.database import Database
+from oddnodes.store.erasures import Erasures
+from oddnodes.store.expiry import Expiry
 from oddnodes.store.failures import setup_errors
 from oddnodes.store.files import Files
 from oddnodes.store.folder import DataFolder
 from oddnodes.store.graphs import Graphs
+from oddnodes.store.holds import Holds
 from oddnodes.store.incoming import Incoming
 from oddnodes.store.keys import Keys
 from oddnodes.store.monitors import Monitors
@@ -31,8 +34,9 @@ class Store:
         self.folder = DataFolder(settings.data_dir)
         self.backup_locks = BackupLocks(settings.data_dir)
         self.database = Database(settings)
-        self.resources = Resources(self.database)
-        self.names = Names(self.database)
+        self.cache = Cache(settings.cache_bytes)
+        self.resources = Resources(self.database, self.cache.notice_erasures)
+        self.names = Names(self.database, self.cache.notice_erasures)
         self.trials = Trials(self.database)
         self.attempts = Attempts(self.database)
         self.monitors = Monitors(self.database)
@@ -40,9 +44,11 @@ class Store:
         self.outbox = Outbox(self.database)
         self.keys = Keys(self.database)
         self.audit = Audit(self.database)
+        self.holds = Holds(self.database)
+        self.erasures = Erasures(self.database, settings.data_dir)
+        self.expiry = Expiry(self.database)
         self.files = Files(settings, PartUsers(self.database))
         self.incoming = Incoming(settings.data_dir / "incoming", self._is_upload_needed)
-        self.cache = Cache(settings.cache_bytes)
         self.graphs = Graphs(self.files, self.cache)
         # Held while a process sets up what several share, such as the schema.
         self.setup_lock = FileLock(settings.data_dir / "setup.lock")
@@ -104,6 +110,7 @@ class Store:
         for resource_id, kind in self.resources.discarded():
             self.discard_files(kind, resource_id)
         self.incoming.sweep()
+        self.cache.notice_erasures(self.erasures.done())
         self.cache.drop_deleted()
 
     def _is_upload_needed(self, resource_id: str) -> bool:

@@ -5,9 +5,10 @@ it in, and transfers are numbered on from the history's.
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.monitoring.case import Conventions
 
 FeatureValue = float | str | None
@@ -47,6 +48,8 @@ class Setup:
     first_cutoffs: Cutoffs  # those that hold until the log's first ModelEntry
     champion: Lane
     challenger: Lane | None = None
+    # The numbers of the history's erased accounts, which their new names no longer give.
+    stand_ins: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,10 @@ class Content:
     time: float | None
     attributes: dict[str, str]
     flag: int | None = None
+
+    @property
+    def has_expired(self) -> bool:
+        return self.source == self.target == NO_NODE
 
 
 def chosen(column: list[Any], rows: Sequence[int]) -> list[Any]:
@@ -91,6 +98,14 @@ class Batch:
             {name: text for name, texts in self.attributes.items() if (text := texts[row])},
             self.flag[row] if self.flag else None,
         )
+
+    def rows_of(self, accounts: Collection[int | None]) -> list[int]:
+        ends = enumerate(zip(self.source, self.target, strict=True))
+        return [row for row, (source, target) in ends if source in accounts or target in accounts]
+
+    def unexpired_rows(self) -> list[int]:
+        ends = enumerate(zip(self.source, self.target, strict=True))
+        return [row for row, (source, target) in ends if source != NO_NODE or target != NO_NODE]
 
     def select(self, rows: Sequence[int]) -> "Batch":
         columns = (self.id, self.source, self.target, self.weight, self.time, self.count, self.flag)
@@ -137,6 +152,26 @@ class TransfersEntry:
     answers: Answers
     challenger: Answers | None = None
     kind: Literal["transfers"] = "transfers"
+
+    def expired(self, rows: Collection[int]) -> "TransfersEntry":
+        """Those rows keep only what answers a resent transfer: the id and the score."""
+
+        def blanked(column: list[Any], blank: object = None) -> list[Any]:
+            return [blank if row in rows else cell for row, cell in enumerate(column)]
+
+        old = self.batch
+        batch = Batch(
+            old.id,
+            blanked(old.source, NO_NODE),
+            blanked(old.target, NO_NODE),
+            blanked(old.weight),
+            blanked(old.time),
+            blanked(old.count, 1.0),
+            blanked(old.flag),
+            {name: blanked(texts) for name, texts in old.attributes.items()},
+        )
+        answers = replace(self.answers, topics=blanked(self.answers.topics, []))
+        return replace(self, batch=batch, answers=answers)
 
 
 @dataclass(frozen=True)

@@ -86,13 +86,23 @@ class RunningMonitor:
                 continue
             for entry in run:
                 self.accounts.add(entry.new_accounts)
-            columns = Columns.of(Batch.joined([entry.batch for entry in run], read))
-            self.champion.scorer.advance(columns)
+            batch = Batch.joined([entry.batch for entry in run], read)
             logged = np.array([score for entry in run for score in entry.answers.score])
-            self._file(self.champion, columns, logged)
+            self._replay_transfers(batch, logged)
+
+    def _replay_transfers(self, batch: Batch, logged: Floats) -> None:
+        """One that has expired only takes up its number."""
+        columns, rows = Columns.of(batch), batch.unexpired_rows()
+        if rows:
+            kept = columns if len(rows) == len(batch) else Columns.of(batch.select(rows))
+            scores = np.full(len(batch), -np.inf)
+            self.champion.scorer.advance(kept)
+            scores[rows] = logged[rows]
+            self._file(self.champion, columns, scores)
             if self.challenger:
-                self._answer(self.challenger, columns)
-            self.next_transfer += len(logged)
+                scores[rows] = self.challenger.scorer.score(kept).scores
+                self._file(self.challenger, columns, scores)
+        self.next_transfer += len(batch)
 
     def rehearse(self) -> None:
         """Take one transfer on an empty state of the same model."""

@@ -1,5 +1,6 @@
 """A `timeline` model and its state, in the terms of a monitor's log."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from oddnodes.core.detectors.timeline.feed import Batch as EncodedBatch
 from oddnodes.core.detectors.timeline.model import Scored, TimelineModel, tabulate
 from oddnodes.core.detectors.timeline.state import State
 from oddnodes.core.graph.index import Graph
+from oddnodes.core.graph.transfers import renumbered
 from oddnodes.core.model.timeline.topics import Leading
 from oddnodes.core.monitoring.accounts import Accounts, customer_number
 from oddnodes.core.monitoring.case import Conventions
@@ -54,14 +56,29 @@ def conventions_of(model: TimelineModel, graph: Graph) -> Conventions:
     return Conventions(graph.time_unit or "seconds", day, tuple(model.options.reporting_limits))
 
 
+def _with_numbers(state: State, nodes: Nodes, node_of: dict[int, int]) -> Nodes:
+    """Only accounts without transfers move: they come last, in the order of their ids."""
+    is_free, moved = np.ones(len(nodes), bool), np.empty_like(nodes)
+    is_free[list(node_of)], moved[list(node_of)] = False, list(node_of.values())
+    moved[is_free] = nodes[~np.isin(nodes, list(node_of.values()))]
+    old_numbers = np.argsort(nodes)[moved]
+    for table in (state.accounts, state.features):
+        table[1 : len(nodes) + 1] = table[old_numbers + 1]
+    for end in ("source", "target"):
+        state.pending[end] = renumbered(state.pending[end], np.argsort(old_numbers))
+    return moved
+
+
 class Scorer:
     def __init__(self, model: TimelineModel, state: ScorerState) -> None:
         encoding = replace(model.encoding, unit_seconds=state.unit_seconds)
         self.model, self.state = replace(model, encoding=encoding), state
 
     @classmethod
-    def after(cls, model: TimelineModel, history: Graph, progress: Progress) -> Start:
-        """The state that a scoring of the history ends in."""
+    def after(
+        cls, model: TimelineModel, history: Graph, progress: Progress, numbers: Mapping[str, int]
+    ) -> Start:
+        """The state that a scoring of the history ends in. Some accounts are given `numbers`."""
         scored, seconds = (
             scoring.score(model, history, progress),
             unit_seconds(history, model.options),
@@ -70,6 +87,10 @@ class Scorer:
         delay = None if days is None else days * DAY_SECONDS / seconds
         state = ScorerState(scored.state, seconds, bool(len(history.transfers.amount)), delay)
         nodes = np.argsort(scored.account[: history.node_count]).astype(np.int32)
+        if numbers:
+            nodes = _with_numbers(
+                scored.state, nodes, {n: history.ids.find(id) for id, n in numbers.items()}
+            )
         return Start(cls(model, state), scored.scores.transfers, nodes)
 
     def score(self, columns: Columns) -> Scored:

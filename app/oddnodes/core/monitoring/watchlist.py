@@ -107,6 +107,12 @@ class Watchlist:
     def forget_rows(self) -> None:
         self.rows, self.dropped = self.rows[:0].copy(), self.stop
 
+    def forget_customers(self, accounts: Array) -> None:
+        """Each of these accounts becomes a party of its own."""
+        for side in (_HEAD, _HEAD + _SIDE):
+            rows = np.isin(self.rows[:, side], accounts)
+            self.rows[rows, side + _PARTY] = self.rows[rows, side]
+
     def __getitem__(self, row: int) -> Watched:
         values = self.rows[row - self.dropped].tolist()
         source, target = values[_HEAD : _HEAD + _SIDE], values[_HEAD + _SIDE :]

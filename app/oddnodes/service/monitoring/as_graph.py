@@ -18,7 +18,7 @@ def named_log(service: Service, monitor_id: str) -> tuple[str, Named]:
     flags: dict[int, int] = {}
     for _, _, entry in service.store.monitors.entries(monitor_id, 0, through):
         if isinstance(entry, TransfersEntry):
-            batches.append(entry.batch)
+            batches.append(entry.batch.select(entry.batch.unexpired_rows()))
         elif isinstance(entry, AccountsEntry):
             accounts += [
                 NamedAccount(str(names[one.account]), one.features, one.customer, one.segment)
@@ -33,6 +33,10 @@ def named_log(service: Service, monitor_id: str) -> tuple[str, Named]:
     ends: dict[str, Any] = {
         end: [names[number] for number in getattr(batch, end)] for end in ("source", "target")
     }
-    late_flags = {one.id: flags[one.number] for one in stored.by_number(replica, set(flags))}
+    late_flags = {
+        one.id: flags[one.number]
+        for one in stored.by_number(replica, set(flags))
+        if not one.content.has_expired
+    }
     transfers = NamedTransfers(**vars(batch) | ends)
     return replica.setup.graph_id, Named(transfers, labels, accounts, late_flags)

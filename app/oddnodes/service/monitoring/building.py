@@ -30,10 +30,19 @@ _IDS_IN_A_RUN = 1_000_000
 class Candidate:
     """A model that has scored a monitor's history."""
 
-    def __init__(self, service: Service, model_id: str, history: Graph, progress: Progress) -> None:
+    def __init__(
+        self,
+        service: Service,
+        model_id: str,
+        history: Graph,
+        progress: Progress,
+        stand_ins: dict[str, int] | None = None,
+    ) -> None:
         model = timeline_of(service, model_id)
         self.model_id, self.conventions = model_id, conventions_of(model, history)
-        self.scorer, self.scores, self.nodes = Scorer.after(model, history, progress)
+        self.scorer, self.scores, self.nodes = Scorer.after(
+            model, history, progress, stand_ins or {}
+        )
         self.batch = as_batch(history, self.scores, self.nodes)
         self.days = days_spanned(self.batch.time, self.conventions.day)
 

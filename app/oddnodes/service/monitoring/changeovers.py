@@ -70,7 +70,7 @@ def _attempt(service: Service, job: Resource, progress: Progress) -> bool:
         kept = lane if role != request.role else None
         candidate = building.Candidate(
             service, kept.model_id if kept else request.model_id, history,
-            lambda done, stage: progress(done / 2, stage),
+            lambda done, stage: progress(done / 2, stage), head.setup.stand_ins,
         )  # fmt: skip
         if kept and cases_per_day == head.setup.cases_per_day:
             return candidate, kept

@@ -1,6 +1,6 @@
 """A monitor's running state and its index of ids, as files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
@@ -78,6 +78,13 @@ class Checkpoints:
         files = checkpoint.files | {_STATE: self._files.write(self._monitor, to_plain(snapshot))}
         return Checkpoint(snapshot.sequence, snapshot.next_transfer, files, checkpoint.id_runs)
 
+    def with_runs_changed(self, old: Checkpoint, change: Callable[[IdRun], IdRun]) -> Checkpoint:
+        files = dict(old.files)
+        for place in range(len(old.id_runs)):
+            if (new := change(run := self._run(old, place))) is not run:
+                files[_ids_part(place)] = self._files.write(self._monitor, to_plain(new))
+        return replace(old, files=files)
+
     def register(self, log: LockedLog, checkpoint: Checkpoint) -> bool:
         """False if another server's tidying has taken a file before it was listed."""
         listed = replace(self._monitor, files=checkpoint.files)
@@ -90,9 +97,12 @@ class Checkpoints:
         with store.monitors.locked(self._monitor.id):
             store.tidy("monitors", self._monitor.id)
 
-    def running(self, checkpoint: Checkpoint, setup: Setup) -> RunningMonitor:
+    def snapshot(self, checkpoint: Checkpoint) -> Snapshot:
         # A copy, or the file would stay mapped, and so on disk, after the next checkpoint.
-        snapshot = deepcopy(from_plain(Snapshot, self._read(checkpoint, _STATE)))
+        return deepcopy(from_plain(Snapshot, self._read(checkpoint, _STATE)))
+
+    def running(self, checkpoint: Checkpoint, setup: Setup) -> RunningMonitor:
+        snapshot = self.snapshot(checkpoint)
         lanes = [lane for lane in (setup.champion, setup.challenger) if lane]
         champion, *challenger = (
             Desk(

@@ -105,7 +105,8 @@ def sort_out(replica: Replica, incoming: Incoming) -> Sorted:
     )
     known, repeats = stored.by_id(replica, batch.id), {}
     for row, first in known.items():
-        _check_same(batch, row, first.content, "was sent before")
+        if not first.content.has_expired:
+            _check_same(batch, row, first.content, "was sent before")
     if len(set(batch.id)) < len(batch):
         first_row: dict[str, int] = {}
         for row, transfer_id in enumerate(batch.id):

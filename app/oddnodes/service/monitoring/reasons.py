@@ -38,6 +38,8 @@ def reasons_for(replica: Replica, ids: list[str], *, with_labels: bool) -> list[
             found[row].number,
             [topic for topic in found[row].topics if with_labels or not rests_on_labels(topic[0])],
         )
+        if not found[row].content.has_expired
+        else []
         for row in range(len(ids))
     ]
 

@@ -122,6 +122,14 @@ class Replica:
                 found += [(row, recent[one]) for row, one in enumerate(ids) if one in recent]
             return found
 
+    def save(self) -> None:
+        """Make a checkpoint now."""
+        self.finish_saving()
+        with self._lock:
+            self.follow()
+            self._start_saving()
+        self.finish_saving()
+
     def finish_saving(self) -> None:
         if self._saving:
             self._saving.join()
@@ -165,9 +173,11 @@ class Replica:
     def _save_if_due(self) -> None:
         entries = self.position.sequence - self._checkpoint.sequence
         work = len(self._recent_ids) + _ENTRY_COST * entries
-        if work >= self.service.settings.checkpoint_transfers and not (
-            self._saving and self._saving.is_alive()
-        ):
+        if work >= self.service.settings.checkpoint_transfers:
+            self._start_saving()
+
+    def _start_saving(self) -> None:
+        if not (self._saving and self._saving.is_alive()):
             snapshot = Snapshot.of(self.running, self.position.sequence)
             arguments = (snapshot, list(self._recent_ids), self.position)
             self._saving = threading.Thread(target=self._save, args=arguments, daemon=True)
@@ -188,7 +198,8 @@ class Replica:
                 with self._logs.locked(self.id) as log:
                     won = log.position[1:] == position[1:]
                     won = won and self.checkpoints.register(log, checkpoint)
-                if won:
+                # After an erasure, the files that were just written may name its accounts.
+                if won or log.position.generation != position.generation:
                     self.checkpoints.tidy()
             if self.service.store.resources.find(id=self.id) is None:
                 self.service.store.tidy("monitors", self.id)

@@ -1,0 +1,1 @@
+"""What each stored thing becomes when some accounts are erased from it."""

@@ -1,0 +1,1 @@
+"""Erasing accounts from everything that is stored."""
