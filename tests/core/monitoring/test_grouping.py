@@ -85,6 +85,19 @@ def test_a_closed_case_is_followed_only_by_something_new():
     assert feed.cases[0] == [0, 1, 2, 3, 4]
 
 
+def test_a_generous_threshold_does_not_bury_a_scheme_in_everyday_payments():
+    feed = Feed(threshold=0.05)
+    feed.send([(1, 2, 20, 0, 0.06), (2, 3, 80, 1, 0.06), (3, 4, 10, 2, 0.06)])
+    assert feed.send([(CASH, 1, 9500, day, 0.9) for day in (3, 4, 5)]) == [3, 3, 3]
+    assert feed.send([(1, 7, 35, 6, 0.06), (1, 8, 7000, 7, 0.06)]) == [None, 3]
+    assert feed.cases == {0: [0, 1, 2], 3: [3, 4, 5, 7]}
+
+
+def test_weak_cases_do_not_chain_across_months():
+    feed = Feed(threshold=0.05)
+    assert feed.send([(1, 2, 20, 0, 0.06), (2, 3, 80, 60, 0.06)]) == [0, 1]
+
+
 def random_rows(seed, count, days):
     random = np.random.default_rng(seed)
     time = np.sort(random.uniform(0, days, count)) - 30 * (random.random(count) < 0.05)

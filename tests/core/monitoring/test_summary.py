@@ -7,16 +7,17 @@ DAY = 86400
 DATES = Conventions("seconds", DAY)
 
 
-def case(route, weight=1000, **ends):
+def case(route, weight=1000, weights=None, **ends):
     """Such as "a>b b>c", a day apart. A blank end is left out."""
 
     def end(name):
         return ends.get(name, End(name)) if name else None
 
     legs = [leg.split(">") for leg in route.split()]
+    weights = weights or [weight - 10 * n for n in range(len(legs))]
     return describe(
         [
-            CaseTransfer(n, f"t{n}", end(source), end(target), weight - 10 * n, DAY * n, 0.9)
+            CaseTransfer(n, f"t{n}", end(source), end(target), weights[n], DAY * n, 0.9)
             for n, (source, target) in enumerate(legs)
         ],
         DATES,
@@ -73,6 +74,29 @@ def test_a_dormant_account_says_since_when():
     told = case("a>b", b=End("b", past=Past(2, 10, -400 * DAY, -200 * DAY)))
     assert told.pattern == "dormant account"
     assert told.summary.endswith("and none after 15 June 1969.")
+
+
+def test_a_dormant_account_that_passes_money_on_says_both():
+    told = case("a>b b> b>c", weights=[900, 300, 550], b=End("b", past=Past(2, 9, 0, -200 * DAY)))
+    assert told.pattern == "pass-through"
+    assert "b made 2 transfers of 300 to 550 (1 withdrawal, and 1 to c), totalling" in told.summary
+    assert told.summary.endswith("and none after 15 June 1969.")
+
+
+def test_petty_payments_neither_hide_the_shape_nor_make_suspects():
+    told = case("p>a a>b b>c c>a a>q b>r c>s", weights=[20, 9000, 8900, 8800, 15, 80, 40])
+    assert told.pattern == "cycle"
+    assert "In all, the case holds 7 transfers" in told.summary
+    assert [one.node for one in told.accounts if one.role == "bystander"] == list("pqrs")
+
+
+def test_the_small_legs_of_a_fan_in_are_not_petty():
+    told = case(" ".join(f"p{n}>x" for n in range(30)) + " x>y", weights=[500] * 30 + [15_000])
+    assert told.summary.startswith("x received 30 transfers")
+
+
+def test_money_that_never_came_was_not_passed_on():
+    assert case("a>b b>c", weights=[1500, 11_600]).pattern == "unusual activity"
 
 
 def test_the_past_of_a_late_transfer_is_left_out():

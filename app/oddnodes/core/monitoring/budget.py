@@ -15,8 +15,17 @@ _CLOSE_ENOUGH = 0.01
 
 
 def days_spanned(time: Floats, day: float) -> float:
-    known = time[~np.isnan(time)]
-    return max(float(np.ptp(known)) / day, 1.0) if len(known) else 1.0
+    """Without stray dates, since one mistyped year would multiply the budget.
+
+    >>> days_spanned(np.append(np.arange(101.0), [-700_000, np.nan]), 1)
+    100.0
+    """
+    if not len(known := time[~np.isnan(time)]):
+        return 1.0
+    early, late = np.quantile(known, [0.01, 0.99])
+    reach = late - early
+    usual = known[(known >= early - reach) & (known <= late + reach)]
+    return max(float(np.ptp(usual)) / day, 1.0)
 
 
 def default_cases_per_day(transfers: int, days: float) -> float:

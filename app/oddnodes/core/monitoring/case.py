@@ -17,7 +17,9 @@ Pattern = Literal[
     "dormant account",
     "unusual activity",
 ]
-Role = Literal["originator", "beneficiary", "intermediary", "collector", "distributor", "hub"]
+Role = Literal[
+    "originator", "beneficiary", "intermediary", "collector", "distributor", "bystander", "hub"
+]
 Verdict = Literal["illicit", "licit", "unclear"]
 
 

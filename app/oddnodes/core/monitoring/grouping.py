@@ -16,6 +16,9 @@ from oddnodes.core.monitoring.watchlist import LOOK_BACK_DAYS, Side, Watched, Wa
 
 WEAK = 0.3  # of a case's best score. A weaker transfer may join it, but leads no further.
 FOLLOWED_FROM = 0.15  # a case follows such scores, even where they are too low to open one
+FAINT = 0.1  # of another score
+COMPARABLE = 0.5  # the smaller of two amounts, as a share of the larger
+WEAK_CASE_LINK_DAYS = 30  # for a passing account, in a case with no score worth following
 SHORTEST_LINK_DAYS = 3
 LINK_IN_GAPS = 15  # a passing account's link lasts so many of its case's mean gaps
 ESTABLISHED_FROM = 4  # transfers. Such a case has a pace, and merges only on good evidence.
@@ -54,6 +57,11 @@ def is_alike(candidate: Watched, member: Watched, party: int, day: float) -> boo
     return receipt.row < payment.row and payment.weight <= receipt.weight and days <= PASSED_ON_DAYS
 
 
+def is_faint(score: float, beside: float) -> bool:
+    """A generous budget lets everyday payments reach the threshold. They must not bury a scheme."""
+    return score < min(FOLLOWED_FROM, FAINT * beside)
+
+
 class _Arrival:
     def __init__(
         self, book: Casebook, watchlist: Watchlist, changes: Changes, new: Watched
@@ -78,17 +86,35 @@ class _Arrival:
 
     def _first_case(self) -> OpenCase | None:
         new, book, parties = self.new, self.book, self._parties(self.new)
-        links = {party: link for party in parties if (link := self._live_link(party))}
+        links = self._links(new, parties)
         latest_first = sorted(links.values(), key=lambda link: -link.row)
         cases = [book.cases[link.case] for link in latest_first]
         if led := next((case for case in cases if self._leads_on(new, case)), None):
             return led
         if new.score >= book.threshold:
-            return cases[0] if cases else self._open(parties)
+            if not cases:
+                return self._open(parties)
+            for link in latest_first:
+                case = book.cases[link.case]
+                if not is_faint(new.score, case.best[0]) or self._is_comparable(new, link):
+                    return case
         for party, link in links.items():
             if self._repeats(new, party, link):
                 return book.cases[link.case]
         return None
+
+    def _links(self, watched: Watched, parties: Parties) -> dict[int, Link]:
+        """The parties' live links. They leave a case that is faint beside the transfer."""
+        links = {}
+        for party in parties:
+            if link := self._live_link(party):
+                case = self.book.cases[link.case]
+                faint = is_faint(case.best[0], watched.score)
+                if faint and not self._is_comparable(watched, link):
+                    del self.book.links[party]
+                else:
+                    links[party] = link
+        return links
 
     def _leads_on(self, watched: Watched, case: OpenCase) -> bool:
         least = max(min(self.book.threshold, FOLLOWED_FROM), WEAK * max(case.best, default=0))
@@ -116,6 +142,8 @@ class _Arrival:
         if not link.is_central and case.size >= ESTABLISHED_FROM:
             mean_gap = (case.updated_at - case.began_at) / self.day / (case.size - 1)
             days = min(max(LINK_IN_GAPS * mean_gap, SHORTEST_LINK_DAYS), days)
+        if not link.is_central and case.best and case.best[0] < FOLLOWED_FROM:
+            days = min(days, WEAK_CASE_LINK_DAYS)
         return link if self.clock - link.clock <= days * self.day else None
 
     def _open(self, parties: Parties) -> OpenCase | None:
@@ -131,7 +159,7 @@ class _Arrival:
 
     def _merge(self, case: OpenCase, bridge: Watched, parties: Parties) -> OpenCase:
         book = self.book
-        links = {party: link for party in parties if (link := self._live_link(party))}
+        links = self._links(bridge, parties)
         for party, link in links.items():
             other = book.cases[link.case]
             if other is case or not self._leads_on(bridge, other):
@@ -150,6 +178,12 @@ class _Arrival:
 
     def _is_main_route(self, bridge: Watched, party: int, link: Link) -> bool:
         return link.is_central or self._repeats(bridge, party, link)
+
+    def _is_comparable(self, watched: Watched, link: Link) -> bool:
+        if link.clock < self.since:
+            return False
+        smaller, larger = sorted((watched.weight, self.watchlist[link.row].weight))
+        return smaller >= COMPARABLE * larger
 
     def _repeats(self, watched: Watched, party: int, link: Link) -> bool:
         recent = party < _PAIR and link.clock >= self.since

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from oddnodes.core.graph.index import TimeUnit
 from oddnodes.core.graph.wording import amount, counted, date, listing, span
 from oddnodes.core.monitoring.case import (
     CaseAccount,
@@ -11,7 +10,15 @@ from oddnodes.core.monitoring.case import (
     Pattern,
     in_time_order,
 )
-from oddnodes.core.monitoring.typology import Flows, Shape, accounts_of, shape_of, total
+from oddnodes.core.monitoring.typology import (
+    Flows,
+    Shape,
+    accounts_of,
+    shape_of,
+    total,
+    was_dormant,
+    without_petty,
+)
 
 
 @dataclass(frozen=True)
@@ -34,9 +41,9 @@ def describe(transfers: list[CaseTransfer], conventions: Conventions) -> Descrip
     Before that, Ann had 4 transfers on record since 18 September 1969, the largest of 120.
     """
     transfers = in_time_order(transfers)
-    flows, accounts = Flows(transfers), accounts_of(transfers)
+    flows, accounts = Flows(without_petty(transfers)), accounts_of(transfers)
     shape = shape_of(flows, conventions)
-    writer = _Writer(flows, conventions.unit)
+    writer = _Writer(flows, conventions)
     sentences, told = writer.story(shape)
     if told < len(transfers):
         among = counted(len(accounts), "account")
@@ -46,8 +53,8 @@ def describe(transfers: list[CaseTransfer], conventions: Conventions) -> Descrip
 
 
 class _Writer:
-    def __init__(self, flows: Flows, unit: TimeUnit) -> None:
-        self._flows, self._unit = flows, unit
+    def __init__(self, flows: Flows, conventions: Conventions) -> None:
+        self._flows, self._unit, self._day = flows, conventions.unit, conventions.day
 
     def story(self, shape: Shape) -> tuple[list[str], int]:
         """The sentences, and the most transfers that one of their totals covers."""
@@ -90,8 +97,10 @@ class _Writer:
 
     def past(self, shape: Shape) -> list[str]:
         party = shape.parties[0]
-        end, start = self._flows.first_end[party], self._flows.touching(party)[0].time
-        past = end.past
+        first, end = next(
+            (one, end) for one in shape.transfers for end in one.ends if end.party == party
+        )
+        past, start = end.past, first.time
         if start is None or (past.count and past.last > start):  # it arrived late
             return []
         if not past.count:
@@ -99,7 +108,7 @@ class _Writer:
         text = f"Before that, {end.node} had {counted(past.count, 'transfer')} on record"
         text += f" since {date(past.first, self._unit)}"
         text += f", the largest of {amount(past.largest)}" if past.largest else ""
-        if shape.pattern == "dormant account":
+        if was_dormant(end, first, self._day):
             text += f", and none after {date(past.last, self._unit)}"
         return [f"{text}."]
 
@@ -123,8 +132,10 @@ class _Writer:
         noun = "transfer" if others else one_ended
         if all(_is_cash(one) for one in transfers):
             noun = f"cash {one_ended}"
-        some = "" if len(others) == len(transfers) else f", {len(others):,} of them"
-        who = f"{some} {preposition} {self._names(others)}" if others else ""
+        who = f" {preposition} {self._names(others)}" if others else ""
+        if others and (blank := [one for one in transfers if len(one.ends) == 1]):
+            kind = f"cash {one_ended}" if all(map(_is_cash, blank)) else one_ended
+            who = f" ({counted(len(blank), kind)}, and {len(others):,}{who})"
         name = self._name(party)
         name = name if name == self._flows.first_end[party].node else f"C{name[1:]}"
         return f"{name} {verb} {self.figures(transfers, noun, who)}."

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from math import fsum
 
 import networkx as nx
@@ -12,6 +13,8 @@ from oddnodes.core.monitoring.limits import COMMON_LIMITS, limit_above
 
 DORMANT_DAYS = 90
 _LEAST_COVER = 0.5
+_PETTY_SHARE = 0.05  # of a case's money
+_PETTY_GAP = 3  # from the largest petty amount to the next
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,21 @@ class Flows:
         )
 
 
+def without_petty(transfers: list[CaseTransfer]) -> list[CaseTransfer]:
+    """A suspect's shopping scores high too, but is no part of the scheme."""
+    weights = sorted(one.weight for one in transfers if one.weight is not None)
+    most, least = _PETTY_SHARE * fsum(weights), 0.0
+    for so_far, (weight, following) in zip(accumulate(weights), pairwise(weights), strict=False):
+        if so_far <= most and following >= _PETTY_GAP * weight:
+            least = following
+    return [one for one in transfers if one.weight is None or one.weight >= least]
+
+
+def was_dormant(end: End, transfer: CaseTransfer, day: float) -> bool:
+    idle = 0 if transfer.time is None else transfer.time - end.past.last
+    return end.past.count > 0 and idle >= DORMANT_DAYS * day
+
+
 def shape_of(flows: Flows, conventions: Conventions) -> Shape:
     """The shape that covers most transfers, if that is half. Structuring and cycles come first."""
     least = _LEAST_COVER * len(flows.transfers)
@@ -72,22 +90,24 @@ def shape_of(flows: Flows, conventions: Conventions) -> Shape:
         if shape and len(shape.transfers) >= least:
             return shape
     for party in centres:
-        own, past = flows.touching(party), flows.first_end[party].past
-        idle = 0 if own[0].time is None else own[0].time - past.last
-        if past.count and idle >= DORMANT_DAYS * conventions.day:
+        own = flows.touching(party)
+        if was_dormant(flows.first_end[party], own[0], conventions.day):
             return Shape("dormant account", own, [party])
     return Shape("unusual activity", flows.touching(centres[0]), centres[:1])
 
 
 def accounts_of(transfers: list[CaseTransfer]) -> list[CaseAccount]:
-    """The busiest first, and hubs last."""
+    """The busiest first, and bystanders and hubs last."""
     ends = {end.node: end for transfer in transfers for end in transfer.ends}
-    paid = Counter(one.source.node for one in transfers if one.source)
-    received = Counter(one.target.node for one in transfers if one.target)
+    main = without_petty(transfers)
+    paid = Counter(one.source.node for one in main if one.source)
+    received = Counter(one.target.node for one in main if one.target)
 
     def role(end: End) -> Role:
         if end.hub:
             return "hub"
+        if not paid[end.node] and not received[end.node]:
+            return "bystander"
         if paid[end.node] and received[end.node]:
             return "intermediary"
         if paid[end.node]:
@@ -145,8 +165,10 @@ def _stars(flows: Flows, centres: list[str]) -> Iterator[Shape]:
             yield Shape("fan-in", own, [party])
         elif payees >= 3:
             yield Shape("fan-out", own, [party])
-        elif received and paid and own[0] not in paid and total(paid) >= total(received) / 2:
-            yield Shape("pass-through", own, [party])
+        elif received and paid and own[0] not in paid:
+            smaller, larger = sorted((total(paid), total(received)))
+            if smaller >= larger / 2:
+                yield Shape("pass-through", own, [party])
 
 
 def _chains(flows: Flows) -> Iterator[Shape]:

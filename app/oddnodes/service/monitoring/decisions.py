@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from oddnodes.core.monitoring.running import RunningMonitor
 
 _LABELS = {"illicit": 1, "licit": 0}
+_UNINVOLVED = ("bystander", "hub")
 
 
 @use_case(Role.ANALYST)
@@ -62,7 +63,7 @@ def named_accounts(case: cases.Case, asked: list[str] | None) -> list[str]:
     """In the case's order and spelling."""
     if asked is None:
         own = [account for account in case.accounts if not account.external]
-        return [one.node for one in own if one.role != "hub"]
+        return [one.node for one in own if one.role not in _UNINVOLVED]
     held = {fold(one.node): one.node for one in case.accounts}
     held |= {one.node: one.node for one in case.accounts}
     named = set()
@@ -80,13 +81,18 @@ def _as_labels(
     if value is not None:
         numbers = accounts.numbers(named)[0]
         labels = [Label(number, value, clock) for number in numbers]
+        bystanders = {one.node for one in file.case.accounts if one.role == "bystander"}
         for one in file.transfers:
+            if any(end.node in bystanders and end.node not in named for end in one.ends):
+                continue
             ends, _ = accounts.numbers(
                 [end.node if end else None for end in (one.source, one.target)]
             )
             if ends[0] in numbers or ends[1] in numbers:
                 flags.append(Flag(one.number, ends[0], ends[1], one.time, value, clock))
-    involved, _ = accounts.numbers([one.node for one in file.case.accounts if one.role != "hub"])
+    involved, _ = accounts.numbers(
+        [one.node for one in file.case.accounts if one.role not in _UNINVOLVED]
+    )
     usual = median(one.weight or 0 for one in file.transfers)
     closing = Closing(CaseKey.parse(file.case.id).number, involved, usual)
     return LabelsEntry([], labels, flags, closing)
