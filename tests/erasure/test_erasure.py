@@ -125,7 +125,9 @@ def answers(world):
     found["log"] = world.monitor.get("transfers", limit=10_000)
     found["cases"] = [(case["id"], case["transfers"]) for case in world.monitor.cases()]
     names = "|".join([STAND_IN.pattern, BUSY, IDLE, LATE])
-    return json.loads(re.sub(names, "X", json.dumps(list(found.values()), ensure_ascii=False)))
+    text = re.sub(names, "X", json.dumps(list(found.values()), ensure_ascii=False))
+    # `typical` may come from a sample of accounts, which follows the order of their ids.
+    return json.loads(text, object_hook=lambda fields: fields | {"typical": None})
 
 
 def is_erased(node):
