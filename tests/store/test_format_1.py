@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from oddnodes.settings import Settings
+from oddnodes.store.store import Store
 from tests.core.reasons.checking import check
 from tests.core.reasons.oracle import Oracle, Row
 from tests.servers import Server, run_command
@@ -110,6 +112,22 @@ def test_a_graph_hands_down_the_fields_of_its_upload(restored):
     day = restored.upload("from,to,amount,currency,date\nnew,x,15000,JPY,01/02/2026", base=base)
     (added,) = restored.get(f"/v1/graphs/{day['id']}/transfers", node="new")["transfers"]
     assert (added["weight"], added["time"]) == (pytest.approx(100.5), "2026-02-01T00:00:00Z")
+
+
+@pytest.mark.parametrize("column", ["is_fraud", "none"])
+def test_labels_from_the_flags_of_a_base_are_known_as_such(tmp_path, column):
+    shutil.copytree(FIXTURE / "data", tmp_path / "data")
+    base, day = "g_948b2f6316b9d8577d28", "g_0fc1e310e5b24c94f078"
+    change = "UPDATE resources SET request = json_set(request, ?, ?) WHERE id = ?"
+    with closing(sqlite3.connect(tmp_path / "data/oddnodes.db")) as database, database:
+        database.executemany(
+            change, [("$.mapping.edge_label", column, base), ("$.base", base, day)]
+        )
+    store = Store(Settings(data_dir=tmp_path / "data", database_url=None))
+    store.set_up()
+    graph = store.graphs.load(store.resources.find(id=day))
+    assert graph.label_from_flags.sum() == (0 if column == "none" else (graph.labels >= 0).sum())
+    assert (graph.labels >= 0).any()
 
 
 def test_no_stored_file_is_rewritten_so_no_kill_can_spoil_one(restored):

@@ -11,6 +11,7 @@ from oddnodes.service import resources
 from oddnodes.service.context import Service
 from oddnodes.service.kinds import KINDS
 from oddnodes.service.resources import Resource
+from oddnodes.store.format_1_graphs import lineage_of
 from oddnodes.store.graphs import StoredParts, is_format_1
 
 if TYPE_CHECKING:
@@ -76,11 +77,8 @@ def _with_format_1_choices(service: Service, graph: Resource, stored: StoredPart
     """Format 1 handed nothing down, but its requests say what was chosen."""
     from oddnodes.ingest.graph import rules
 
-    lineage = [graph]
-    while base := service.store.resources.find(id=lineage[-1].request["base"] or ""):
-        lineage.append(base)
     header = stored.parts.header
-    for upload in reversed(lineage):
+    for upload in reversed(lineage_of(graph, service.store.resources)):
         asked, read = Mapping(**upload.request["mapping"]), upload.summary["read"]
         mappings = rules.mappings_by_role(asked, read, header)
         if edges := read.get("edges"):

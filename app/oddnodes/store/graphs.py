@@ -20,9 +20,9 @@ from oddnodes.core.graph.transfers import Transfers
 from oddnodes.errors import StorageError
 from oddnodes.store.cache import Cache
 from oddnodes.store.files import Files
-from oddnodes.store.format_1_graphs import graph_of_format_1
+from oddnodes.store.format_1_graphs import graph_of_format_1, lineage_of
 from oddnodes.store.plain import from_plain, to_plain
-from oddnodes.store.resources import Resource
+from oddnodes.store.resources import Resource, Resources
 
 if TYPE_CHECKING:
     import polars as pl
@@ -44,8 +44,8 @@ class StoredParts:
 
 
 class Graphs:
-    def __init__(self, files: Files, cache: Cache) -> None:
-        self._files, self._cache = files, cache
+    def __init__(self, files: Files, cache: Cache, resources: Resources) -> None:
+        self._files, self._cache, self._resources = files, cache, resources
 
     def load(self, resource: Resource) -> Graph:
         """Shared by all callers. An index that is not stored, or not whole, is built."""
@@ -99,7 +99,8 @@ class Graphs:
 
     def _read(self, resource: Resource) -> Graph:
         if is_format_1(resource):
-            return graph_of_format_1(self._files.read(resource, HEADER), resource)
+            lineage = lineage_of(resource, self._resources)
+            return graph_of_format_1(self._files.read(resource, HEADER), lineage)
         parts = self.parts(resource).parts
         if parts.index:
             with suppress(StorageError):

@@ -49,7 +49,7 @@ class Store:
         self.expiry = Expiry(self.database)
         self.files = Files(settings, PartUsers(self.database))
         self.incoming = Incoming(settings.data_dir / "incoming", self._is_upload_needed)
-        self.graphs = Graphs(self.files, self.cache)
+        self.graphs = Graphs(self.files, self.cache, self.resources)
         # Held while a process sets up what several share, such as the schema.
         self.setup_lock = FileLock(settings.data_dir / "setup.lock")
 
