@@ -104,9 +104,11 @@ def _scorer(service: Service, model_id: str) -> "Scorer":
 
     model = resources.get_ready(service, "models", model_id)
     scores_of = models.family(model).scorer(models.load(service, model))
+    # A detector of transfers gives each account its best transfer's score.
+    threshold = model.summary.get("transfer_threshold") or model.summary["threshold"]
 
     def score(graph: Graph) -> Scored:
         scores = scores_of(graph)
-        return Scored(scores, scores >= model.summary["threshold"])
+        return Scored(scores, scores >= threshold)
 
     return score

@@ -39,7 +39,7 @@ CASES = {
     "structuring": (
         [(None, "a", 9200, -90), (None, "a", 400, 2), (None, "a", 9100, 3), (None, "a", 9870.5, 7)],
         "a received 2 deposits of 9,100 to 9,870.50, each just under 10,000 and 18,970.50 in all, "
-        "between 3 and 7 March 2025; it had 1 like them in the 180 days before",
+        "between 3 and 7 March 2025; it had 1 like them in the 93 days on record before",
         [3, 4],
     ),
     "pass_through": (
@@ -79,7 +79,8 @@ CASES = {
     ),
     "source_sent_flow": (
         [("a", "b", 7, -60), ("a", "b", 10, 1), ("x", "a", 99, 1), ("a", None, 20, 1.5)],
-        "a sent 2 transfers worth 30 on 1 March 2025, against 1 worth 7 in the 180 days before",
+        "a sent 2 transfers worth 30 on 1 March 2025, against 1 worth 7 in the 61 days on record "
+        "before",
         [2, 4],
     ),
     "target_received_new_counterparties": (
@@ -91,7 +92,7 @@ CASES = {
             ("r", "a", 20, 4),
         ],
         "a was paid by q and r for the first time between 2 and 4 March 2025: 2 new payers worth "
-        "30, against 1 in the 180 days before",
+        "30, against 1 worth 1 in the 62 days on record before",
         [3, 5],
     ),
     "source_sent_similar_amounts": (
@@ -109,6 +110,21 @@ def test_a_reason_tells_of_the_transfers_up_to_its_own(code):
     found = reason(graph_of(rows + later), code, len(rows) - 1)
     assert (found.code, found.text) == (code, text)
     assert found.transfers == [f"row-{number}" for number in cited]
+
+
+@pytest.mark.parametrize("code", ["amount", "source_sent_flow", "source_sent_new_counterparties"])
+def test_a_usual_month_is_no_reason(code):
+    graph = graph_of([("a", f"shop {day}", 50, day) for day in range(0, 300, 5)])
+    ledger = Ledger(graph, np.zeros(60), CONVENTIONS)
+    assert [one.code for one in reasons_of(ledger, 59, [(code, 2.0), ("pair", 1.0)])] == ["pair"]
+
+
+def test_a_web_prefers_a_suspect_to_a_shop():
+    rows = [("a", mule, 5, 1) for mule in "kmn"] + [(mule, "shop", 5, 2) for mule in "kmn"]
+    graph = graph_of([*rows, ("m", "z", 5, 3), ("n", "z", 5, 3)])
+    ledger = Ledger(graph, np.repeat([0.9, 0.01, 0.9], [3, 3, 2]), CONVENTIONS)
+    [found] = reasons_of(ledger, 0, [("web", 1.0)], viewer=0)
+    assert found.text.startswith("a and z both dealt with m and n")
 
 
 def test_earlier_alerts_attributes_and_features():

@@ -16,6 +16,8 @@ def topic_of(column: Column) -> str:
     group, end, side = column.group, column.end, column.side
     if group == "features":
         return column.name
+    if column.name == "history":  # it tells the model how much a first payment means
+        return "pair"
     if group == "similar_amounts" and (end, side) == ("source", "received"):
         return "pass_through"
     if group in ("flow", "new_counterparties", "similar_amounts"):

@@ -20,6 +20,13 @@ from oddnodes.core.reasons.transfers.subject import (
 BURST_DAYS = (1, 7, RECENT_DAYS)
 SIMILAR_WITHIN = 0.1
 DORMANT_DAYS = 14
+LARGER = 1.2  # times the largest earlier amount
+FASTER = 2  # times the earlier pace
+
+
+def large_amount(subject: Subject) -> Finding | None:
+    found = amount(subject)
+    return None if found.typical and subject.amount < LARGER * found.typical else found
 
 
 def amount(subject: Subject) -> Finding:
@@ -35,20 +42,24 @@ def amount(subject: Subject) -> Finding:
     largest, end = min(found)
     text += (
         f"; the most that {subject.ledger.name(subject.account(end))} had {OWN_SIDE[end]} at once "
-        f"{subject.before()} was {wording.amount(largest)}"
+        f"{subject.before(subject.time)} was {wording.amount(largest)}"
     )
     return Finding(text, subject.row, value, largest)
 
 
 def flow(subject: Subject, end: End, side: Side) -> Finding | None:
     rows = subject.past(subject.account(end), side)
-    if not len(burst := _burst(subject, rows)):
+    burst, days = _burst(subject, rows)
+    if not len(burst):
         return None
     earlier = subject.usual(rows, burst.time[0])
+    if not _stands_out(subject, burst, days, earlier):
+        return None
     text = (
         f"{subject.ledger.name(subject.account(end))} {side} "
         f"{wording.counted(burst.transfers, 'transfer')}{worth(burst)} {subject.when(burst)}, "
-        f"against {count_or_none(earlier.transfers)}{worth(earlier)} {subject.before()}"
+        f"against {count_or_none(earlier.transfers)}{worth(earlier)} "
+        f"{subject.before(burst.time[0])}"
     )
     return Finding(text, burst, burst.transfers, earlier.transfers)
 
@@ -59,17 +70,20 @@ def new_counterparties(subject: Subject, end: End, side: Side) -> Finding | None
     rows = subject.past(account, side)
     rows = rows[(others(rows, side) != NO_NODE) & (others(rows, side) != account)]
     firsts = rows[np.sort(np.unique(others(rows, side), return_index=True)[1])]
-    burst = _burst(subject, firsts)
+    burst, days = _burst(subject, firsts)
     if not len(burst) or burst.number.tolist() == [subject.number]:  # `pair` tells of that one
         return None
-    earlier = len(subject.usual(firsts, burst.time[0]))
+    earlier = subject.usual(firsts, burst.time[0])
+    if not _stands_out(subject, burst, days, earlier):
+        return None
     verb, noun = ("paid", "payee") if side == "sent" else ("was paid by", "payer")
     text = (
         f"{subject.ledger.name(account)} {verb} {subject.names(others(burst, side))} for the first "
         f"time {subject.when(burst)}: {wording.counted(len(burst), f'new {noun}')}"
-        f"{worth(burst)}, against {count_or_none(earlier)} {subject.before()}"
+        f"{worth(burst)}, against {count_or_none(len(earlier))}{worth(earlier)} "
+        f"{subject.before(burst.time[0])}"
     )
-    return Finding(text, burst, len(burst), earlier)
+    return Finding(text, burst, len(burst), len(earlier))
 
 
 def similar_amounts(subject: Subject, end: End, side: Side) -> Finding | None:
@@ -120,7 +134,17 @@ def dormancy(subject: Subject, end: End) -> Finding | None:
     return Finding(text, ends, silence / subject.day)
 
 
-def _burst(subject: Subject, rows: Statement) -> Statement:
+def _burst(subject: Subject, rows: Statement) -> tuple[Statement, int]:
     """The last day, week or month: whichever is busiest for the root of its length."""
     spans = [(subject.recent(rows, days), days) for days in BURST_DAYS]
-    return max(spans, key=lambda span: (len(span[0]) - 1) / span[1] ** 0.5)[0]
+    return max(spans, key=lambda span: (len(span[0]) - 1) / span[1] ** 0.5)
+
+
+def _stands_out(subject: Subject, burst: Statement, days: int, earlier: Statement) -> bool:
+    """In transfers or in money for each day. A sentence about a usual month explains nothing."""
+    if not len(earlier):
+        return True
+    expected = FASTER * min(days / max(subject.days_on_record(burst.time[0]), 1), 1)
+    if burst.transfers > max(expected * earlier.transfers, 1):
+        return True
+    return burst.total > max(expected, FASTER / earlier.transfers) * earlier.total

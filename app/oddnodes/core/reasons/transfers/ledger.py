@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -77,10 +77,12 @@ class Ledger:
         self.graph, self.conventions, self._scores = graph, conventions, scores
         self._later: Later | None = None
         self._stored = lru_cache(_ACCOUNTS_KEPT)(self._stored_statement)
+        self.first_time = cache(lambda: float(np.fmin.reduce(graph.transfers.time, initial=np.inf)))
 
     def with_later(self, later: Later) -> "Ledger":
         extended = Ledger(self.graph, self._scores, self.conventions)
         extended._later, extended._stored = later, self._stored
+        extended.first_time = self.first_time
         return extended
 
     def transfer(self, number: int) -> Statement:

@@ -22,7 +22,7 @@ FINDERS: dict[str, Finder] = {
     "pass_through": typologies.pass_through,
     "cycle": typologies.cycle,
     "scatter_gather": typologies.scatter_gather,
-    "amount": habits.amount,
+    "amount": habits.large_amount,
     "pair": habits.pair,
     "time_of_day": context.time_of_day,
     "attributes": context.attributes,

@@ -53,8 +53,16 @@ class Subject:
     def usual(self, rows: Statement, until: float) -> Statement:
         return rows.during(until - USUAL_DAYS * self.day, until)
 
-    def before(self) -> str:
-        return f"in the {wording.duration(USUAL_DAYS * self.day, self.unit)} before"
+    def days_on_record(self, until: float) -> float:
+        """How many of the usual days before `until` the graph covers."""
+        days = np.ceil((until - self.ledger.first_time()) / self.day)
+        return float(np.clip(days, 0, USUAL_DAYS))
+
+    def before(self, until: float) -> str:
+        if not (days := self.days_on_record(until)):
+            return "on record before"
+        length = wording.duration(days * self.day, self.unit)
+        return f"in the {length}{' on record' if days < USUAL_DAYS else ''} before"
 
     def when(self, rows: Statement) -> str:
         return wording.span(rows.time[0], rows.time[-1], self.unit)

@@ -20,6 +20,7 @@ PASSED_ON_FROM, PASSED_ON_UP_TO = 0.8, 1.02  # of a receipt
 FOLLOWED_DAYS = 90
 WEB_DAYS = 30
 LONGEST_CYCLE = 12
+BRIEF_UP_TO = 2  # transfers between two accounts of a web
 MOST_FOLLOWED = 60  # receipts, in one search
 
 
@@ -51,7 +52,7 @@ def structuring(subject: Subject) -> Finding | None:
         f"{subject.ledger.name(subject.account(end))} {'made' if noun == 'withdrawal' else side} "
         f"{wording.counted(run.transfers, noun)} of {sizes}, each just under "
         f"{wording.amount(limit)} and {wording.amount(run.total)} in all, {subject.when(run)}; "
-        f"it had {count_or_none(earlier)} like them {subject.before()}"
+        f"it had {count_or_none(earlier)} like them {subject.before(run.time[0])}"
     )
     return Finding(text, run, run.transfers, earlier)
 
@@ -149,8 +150,11 @@ def web(subject: Subject, account: int) -> Finding | None:
     ledger, reach = subject.ledger, WEB_DAYS * subject.day
 
     def dealings(one: int) -> dict[int, Statement]:
-        """Its best-scoring transfer with each of its likeliest counterparties."""
-        rows = ledger.statement(one).during(subject.time - reach, subject.time + reach)
+        """Its best-scoring transfer with each of its likeliest counterparties, but regulars."""
+        rows = ledger.statement(one)
+        pairs = rows.source.astype(np.int64) << 32 | rows.target.astype(np.uint32)
+        _, pair, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
+        rows = rows[sizes[pair] <= BRIEF_UP_TO].during(subject.time - reach, subject.time + reach)
         other = np.where(rows.source == one, rows.target, rows.source)
         best = np.argsort(rows.score)[-MOST_FOLLOWED // 3 :].tolist()
         return {other.item(at): rows[at : at + 1] for at in best if other[at] not in (NO_NODE, one)}
@@ -160,9 +164,16 @@ def web(subject: Subject, account: int) -> Finding | None:
         for twin, far in dealings(counterparty).items():
             shared[twin][counterparty] = near + far
     shared.pop(account, None)
-    twin, by_counterparty = max(shared.items(), key=lambda item: len(item[1]), default=(0, {}))
-    if len(by_counterparty) < 2:
+    # By each route's weaker leg, since a shop shares counterparties with everyone.
+    strength = {
+        twin: sum(route.score.min() for route in routes.values())
+        for twin, routes in shared.items()
+        if len(routes) >= 2
+    }
+    if not strength:
         return None
+    twin = max(strength, key=strength.__getitem__)
+    by_counterparty = shared[twin]
     first, *rest = by_counterparty.values()
     legs, names = sum(rest, first), subject.names(np.sort(list(by_counterparty)))
     text = f"{ledger.name(account)} and {ledger.name(twin)} both dealt with {names} "
