@@ -119,6 +119,10 @@ class State:
             # numba is slow to recognise a type that is equal to its own but not the same object.
             setattr(self, name, array.view(record))
 
+    def __deepcopy__(self, _: object) -> "State":
+        """As bytes, which is up to 25 times as fast. A monitor's calls wait for this."""
+        return State(**{name: _grown(array, len(array)) for name, array in vars(self).items()})
+
     @classmethod
     def empty(cls, features: int, segments: int) -> "State":
         return cls(
