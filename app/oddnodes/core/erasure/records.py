@@ -28,7 +28,7 @@ def in_answer(record: Record, stand_ins: StandIns) -> Record:
     def unknown_field(text: str) -> str:
         return stand_ins.in_any_text(stand_ins.in_field(text))
 
-    rules = dict.fromkeys(_ID_FIELDS, stand_ins.in_field)
+    rules: dict[str, Rule] = dict.fromkeys(_ID_FIELDS, stand_ins.in_field)
     rules |= dict.fromkeys(
         (*_CAPTIONS, "text", "detail", "questions", "search"), stand_ins.in_own_text
     )

@@ -162,7 +162,8 @@ class Rewrite:
             resource = self._changed.get(model_id) or resources.get(
                 self._service, "models", model_id
             )
-            model, parts = models.load(self._service, resource), {}
+            model = models.load(self._service, resource)
+            parts: dict[str, object] = {}
             if old.kind == "models":
                 erasure = ModelErasure(model, graph, self._stand_ins)
                 parts[MODEL] = model = erasure.model
@@ -214,7 +215,7 @@ class Rewrite:
 
     def _changed_graph(self, graph_id: str) -> Graph | None:
         graph = self._changed.get(graph_id)
-        return graph and replace(self._store.graphs.load(graph))
+        return replace(self._store.graphs.load(graph)) if graph else None
 
 
 def _without_files(resource: Resource) -> Resource:
