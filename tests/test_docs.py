@@ -32,7 +32,7 @@ def test_a_tutorial_leads_to_reasons(server, payment_files, tmp_path, page, lang
         text=True,
     )
     # The Python page prints a reason's weight before its text.
-    assert re.search("typical is" if page == "curl" else r"(?m)^  \+\d\.\d\d \w+ ", printed)
+    assert re.search(r'"why": ".*9,500' if page == "curl" else r"(?m)^  \+\d\.\d\d \w+ ", printed)
 
 
 def test_every_setting_is_documented():

@@ -89,9 +89,8 @@ def test_alerts_are_new_kept_or_dropped(server, model, scoring):
 
 
 def test_a_report_leads_with_the_accounts_that_are_not_known(server, fusion):
-    leads, _, known = server.http.get(f"/v1/models/{fusion['id']}/report").text.partition(
-        "Known cases"
-    )
-    for part, is_known in ((leads, False), (known, True)):
-        assert f">{server.scores(fusion, limit=1, known=is_known)[0]['node']}<" in part
+    for query, is_known in (("", False), ("?show=known", True)):
+        page = server.http.get(f"/v1/models/{fusion['id']}/report{query}").text
+        first_heading = page.partition("<article>")[2].partition("</h3>")[0]
+        assert f">{server.scores(fusion, limit=1, known=is_known)[0]['node']}<" in first_heading
     assert fusion["alerts"] - fusion["known_alerts"] == fusion["budget"]

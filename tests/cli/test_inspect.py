@@ -1,8 +1,8 @@
 import subprocess
 import sys
 
-from oddnodes.cli.uploads import remarks
 from oddnodes.ingest.report import EdgesRead
+from oddnodes.library.wording import remarks
 from tests.ingest.files import read
 from tests.servers import run_command
 

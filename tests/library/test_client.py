@@ -49,7 +49,8 @@ def test_scores_and_reasons_are_the_servers(server, client, fusion, payments, tm
     assert [vars(each) for each in client.explain(fusion["id"], node).reasons] == told["reasons"]
     scoring = client.score_graph(client.models.get(fusion["id"]), payments["id"])
     assert client.score(scoring, [node, "nobody"]).unknown == ["nobody"]
-    assert node in client.report(fusion["id"], tmp_path / "report.html").read_text()
+    lead = server.scores(fusion, limit=1, known=False)[0]["node"]
+    assert lead in client.report(fusion["id"], tmp_path / "report.html").read_text()
     client.delete(scoring)
 
 
