@@ -69,7 +69,8 @@ def test_every_example_in_the_explorer_is_accepted(server, payments, fusion):
     for path, operations in server.get("/openapi.json")["paths"].items():
         # No monitor is made here: a 404 shows that the body was valid, and nothing acts on it.
         is_made = not path.startswith(("/v1/monitors", "/v1/cases"))
-        url = path.format(id=scoring["id"] if "scorings" in path else "demo", name="example")
+        url = path.replace("{id}", scoring["id"] if "scorings" in path else "demo")
+        url = url.replace("{name}", "example")
         for method, operation in operations.items():
             for media_type, body in operation.get("requestBody", {}).get("content", {}).items():
                 if media_type == "multipart/form-data":
