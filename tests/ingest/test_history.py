@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from oddnodes.core.graph.growth import LateFlag
 from oddnodes.core.graph.parts import Parts
 from oddnodes.core.graph.records import transfer_record
 from oddnodes.errors import InvalidInputError
@@ -231,7 +232,8 @@ def test_rows_by_name_give_the_graph_of_their_files(tmp_path):
     np.testing.assert_equal(to_plain(parts.graph()), to_plain(add(base, **files).graph()))
 
     update = NamedAccount("b", {"age": 2})
-    later = Named(labels=[NamedLabel("z", 1, 5)], accounts=[update], late_flags={"t3": 1})
+    flags = {"t3": LateFlag(1, 8)}
+    later = Named(labels=[NamedLabel("z", 1, 5)], accounts=[update], late_flags=flags)
     changed = with_named(parts, later, log)
     assert changed.transfers[0] is base.transfers[0]
     assert [record.flag for record in records(changed)] == [None, None, 1, None]

@@ -71,6 +71,11 @@ def test_a_decision_becomes_dated_labels_of_the_named_accounts(server, unlabelle
     assert (graph["labelled"], graph["positives"]) == (1, 1)
     assert server.get(f"/v1/graphs/{graph['id']}/transfers/mule-11")["flag"] == 1
 
+    before, after = (server.upload(base=monitor.id, until=f"2025-03-{day}") for day in (10, 20))
+    assert server.get(f"/v1/graphs/{before['id']}/transfers/mule-0")["flag"] is None
+    assert server.get(f"/v1/graphs/{after['id']}/transfers/mule-0")["flag"] == 1
+    assert (before["positives"], after["positives"]) == (0, 1)
+
 
 def test_accounts_can_be_given_owners_and_listed_as_own(server, past):
     accounts = past["target"].drop_nulls().unique().sort()

@@ -6,7 +6,7 @@ from oddnodes.service.access import Role
 from oddnodes.service.context import Service
 from oddnodes.settings import Settings
 from oddnodes.store.store import Store
-from tests.monitoring.conftest import deposits, transfer
+from tests.monitoring.conftest import QUICK, deposits, transfer
 from tests.monitors import Monitor, as_calls, as_file, in_batches, without_owner
 
 
@@ -133,6 +133,18 @@ def test_labels_count_from_when_they_are_known_as_in_the_monitors_graph(
     assert answers == pytest.approx({name: again[name] for name in answers}, abs=1e-9)
 
 
+def test_a_decision_changes_no_earlier_score_in_the_monitors_graph(server, past):
+    history = server.upload(as_file(past, flags=True), edge_label="label", label_delay=1)
+    model = server.fit(history, **QUICK)
+    monitor = Monitor(server, model_id=model["id"])
+    sent = [transfer(f"in-{day}", f"payer-{day}", "mule", 4000, day) for day in range(12)]
+    answers = monitor.send(sent)
+    assert monitor.post("labels", flags=[{"id": one["id"]} for one in sent]).status_code == 200
+    answers += monitor.send([transfer("out", "mule", "payee", 4000, 12)])
+    again = scores_of(server, model, server.upload(base=monitor.id))
+    assert [row["score"] for row in answers] == pytest.approx([again[row["id"]] for row in answers])
+
+
 def test_a_challenger_changes_no_answer_until_it_is_promoted(
     server, monitor, flagged, unlabelled, bank, feed, whole
 ):
@@ -166,6 +178,13 @@ def test_reasons_cite_the_log_and_come_again_with_a_resent_id(monitor):
     (structuring,) = (reason for reason in answer["reasons"] if reason["code"] == "structuring")
     assert structuring["transfers"] == [one["id"] for one in deposits("mule")]
     assert monitor.send([last], explain=True) == [answer]
+
+
+def test_a_report_to_the_monitor_is_given_as_a_reason(monitor):
+    monitor.post("labels", labels=[{"node": "mule", "time": "2025-02-20"}])
+    (answer,) = monitor.send(deposits("mule")[:1], explain=True)
+    told = [reason["text"] for reason in answer["reasons"]]
+    assert "mule has been known to be illicit since 20 February 2025" in told
 
 
 def test_only_a_timeline_model_can_monitor(server, fusion):

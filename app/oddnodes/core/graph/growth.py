@@ -1,6 +1,7 @@
 """New parts from old ones: with more said, or cut to a span of time."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from oddnodes.core.graph.parts import Header, Parts, TransferPart
 from oddnodes.core.graph.spans import cut_transfers, flag_delay
 from oddnodes.core.graph.totals import totals_of, totals_with
 from oddnodes.core.graph.transfers import Transfers, join_transfers
+from oddnodes.core.types import Array, Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,11 @@ class Addition:
     transfers: Transfers | None = None
     accounts: AccountRows | None = None
     labels: LabelLog | None = None
+
+
+class LateFlag(NamedTuple):
+    value: int
+    known_at: float
 
 
 def extend(base: Parts, new: Addition) -> Parts:
@@ -37,21 +44,31 @@ def extend(base: Parts, new: Addition) -> Parts:
     return replace(parts, labels=(*parts.labels, new.labels)) if new.labels else parts
 
 
-def with_flags(parts: Parts, flags: dict[str, int]) -> Parts:
+def with_flags(parts: Parts, flags: dict[str, LateFlag]) -> Parts:
     """New flags by transfer id. Only the parts that hold those transfers are replaced."""
     if not flags:
         return parts
     loaded = [part.load() for part in parts.transfers]
-    numbers, values = join_transfers(loaded).find(list(flags)), np.array(list(flags.values()))
+    numbers = join_transfers(loaded).find(list(flags))
+    values, known_at = np.array(list(flags.values())).T
     changed, first = list(parts.transfers), 0
     for place, old in enumerate(loaded):
         if (is_here := (numbers >= first) & (numbers < first + len(old))).any():
-            flag = old.flag.copy() if len(old.flag) else np.full(len(old), UNLABELLED, np.int8)
-            flag[numbers[is_here] - first] = values[is_here]
-            changed[place] = TransferPart.of(replace(old, flag=flag))
+            new = _flagged(old, numbers[is_here] - first, values[is_here], known_at[is_here])
+            changed[place] = TransferPart.of(new)
         first += len(old)
     header = replace(parts.header, has_flags=True)
     return replace(parts, header=header, transfers=tuple(changed), index=None)
+
+
+def _flagged(old: Transfers, rows: Array, values: Array, known_at: Floats) -> Transfers:
+    """A flag that is only repeated keeps its date, and none is known before its transfer."""
+    flag = old.flag.copy() if len(old.flag) else np.full(len(old), UNLABELLED, np.int8)
+    flag_time = old.flag_time.copy() if len(old.flag_time) else np.full(len(old), np.nan)
+    dates = np.fmax(known_at, old.time[rows])
+    flag_time[rows] = np.where(flag[rows] == values, flag_time[rows], dates)
+    flag[rows] = values
+    return replace(old, flag=flag, flag_time=flag_time)
 
 
 def cut_parts(parts: Parts, since: float | None, until: float | None) -> Parts:

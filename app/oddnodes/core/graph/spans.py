@@ -18,8 +18,8 @@ def cut(
 ) -> Graph:
     """The transfers from `since` to just before `until`, and the labels and flags known by then.
 
-    Every account keeps its number, and every transfer its id. Undated labels stay. A flag is
-    known `label_delay` days after its transfer; `day` is a day's length in the graph's times.
+    Every account keeps its number, and every transfer its id. Undated labels stay. A flag without
+    a date is known `label_delay` days after its transfer; `day` is a day in the graph's times.
 
     >>> from oddnodes.core.graph.building import build_graph
     >>> from oddnodes.core.graph.ids import NodeIds
@@ -52,9 +52,14 @@ def cut_transfers(
     delay: float,
 ) -> tuple[Transfers, LabelLog]:
     if until is not None:
-        is_known = transfers.time + delay < until
-        log = log.known_by(until, transfers, is_known, node_count)
+        is_known = transfers.flags_known_at(delay) < until
+        # A decision names the accounts that it is about, so its flags must not label the victims.
+        labels_ends = np.isnan(transfers.flag_time) if len(transfers.flag_time) else True
+        log = log.known_by(until, transfers, is_known & labels_ends, node_count)
         if len(transfers.flag):
             flag = np.where(is_known, transfers.flag, np.int8(UNLABELLED))
             transfers = replace(transfers, flag=flag)
+        if len(transfers.flag_time):
+            flag_time = np.where(is_known, transfers.flag_time, np.nan)
+            transfers = replace(transfers, flag_time=flag_time)
     return transfers.select(in_span(transfers.time, since, until)), log

@@ -23,6 +23,7 @@ _KINDS = {
     "time": np.float64,
     "count": np.float64,
     "flag": np.int8,
+    "flag_time": np.float64,
 }
 
 

@@ -120,6 +120,8 @@ class Transfers:
     flag: Array = field(default_factory=lambda: np.empty(0, np.int8))  # 1, 0 or UNLABELLED
     attributes: tuple[Category, ...] = ()
     ids: TransferIds = field(default_factory=TransferIds)
+    # When a flag that came later, such as a decision's, became known. NaN for any other.
+    flag_time: Floats = field(default_factory=lambda: np.empty(0))
 
     def __len__(self) -> int:
         return len(self.source)
@@ -145,6 +147,13 @@ class Transfers:
         """Without amounts, each transfer weighs 1."""
         return self.amount if len(self.amount) else self.counts()
 
+    def flags_known_at(self, delay: float, numbers: Array | slice = slice(None)) -> Floats:
+        """A flag without a date of its own is known `delay` after its transfer."""
+        known_at = self.time[numbers] + delay
+        if not len(self.flag_time):
+            return known_at
+        return np.where(np.isnan(dated := self.flag_time[numbers]), known_at, dated)
+
     def select(self, wanted: Array) -> "Transfers":
         """The transfers where the mask is true, under the ids that they have here."""
 
@@ -160,7 +169,8 @@ class Transfers:
         source, target = self.source[wanted], self.target[wanted]
         attributes = tuple(replace(each, codes=each.codes[wanted]) for each in self.attributes)
         ids = TransferIds(text, start, serial[wanted] if len(serial) else wanted.nonzero()[0] + 1)
-        return Transfers(source, target, amount, time, count, flag, attributes, ids)
+        flag_time = chosen(self.flag_time)
+        return Transfers(source, target, amount, time, count, flag, attributes, ids, flag_time)
 
     def renumbered(self, places: Nodes) -> "Transfers":
         """With each end's number replaced by its entry in `places`."""
@@ -205,4 +215,5 @@ def join_transfers(parts: Sequence[Transfers]) -> Transfers:
                 lambda place: np.arange(first[place], first[place + 1]) + 1,
             ),
         ),
+        joined([part.flag_time for part in parts], lambda _: np.nan),
     )

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from oddnodes.core.graph.accounts import AccountRows, feature_names
-from oddnodes.core.graph.growth import Addition, extend, with_flags
+from oddnodes.core.graph.growth import Addition, LateFlag, extend, with_flags
 from oddnodes.core.graph.labels import UNLABELLED, LabelLog
 from oddnodes.core.graph.parts import Parts
 from oddnodes.core.graph.tables import as_transfer_ids
@@ -57,7 +57,7 @@ class Named:
     transfers: NamedTransfers = field(default_factory=NamedTransfers)
     labels: list[NamedLabel] = field(default_factory=list)
     accounts: list[NamedAccount] = field(default_factory=list)
-    late_flags: dict[str, int] = field(default_factory=dict)  # by id; they label no account
+    late_flags: dict[str, LateFlag] = field(default_factory=dict)  # by id; they label no account
 
 
 def by_name(base: Parts, addition: Addition) -> Named:

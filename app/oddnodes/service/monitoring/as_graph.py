@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from oddnodes.core.graph.growth import LateFlag
 from oddnodes.core.monitoring.entries import AccountsEntry, Batch, LabelsEntry, TransfersEntry
 from oddnodes.ingest.graph.named import Named, NamedAccount, NamedLabel, NamedTransfers
 from oddnodes.service.context import Service
@@ -15,7 +16,7 @@ def named_log(service: Service, monitor_id: str) -> tuple[str, Named]:
     through = replica.follow().sequence
     names = [*replica.running.accounts.names, None]  # the last is for NO_NODE
     batches, labels, accounts = [], [], []
-    flags: dict[int, int] = {}
+    flags: dict[int, LateFlag] = {}
     for _, _, entry in service.store.monitors.entries(monitor_id, 0, through):
         if isinstance(entry, TransfersEntry):
             batches.append(entry.batch.select(entry.batch.unexpired_rows()))
@@ -28,7 +29,9 @@ def named_log(service: Service, monitor_id: str) -> tuple[str, Named]:
             labels += [
                 NamedLabel(str(names[one.account]), one.value, one.known_at) for one in entry.labels
             ]
-            flags |= {one.transfer: one.value for one in entry.flags}
+            for one in entry.flags:
+                if one.transfer not in flags or flags[one.transfer].value != one.value:
+                    flags[one.transfer] = LateFlag(one.value, one.known_at)
     batch = Batch.joined(batches, replica.setup.attributes)
     ends: dict[str, Any] = {
         end: [names[number] for number in getattr(batch, end)] for end in ("source", "target")

@@ -12,7 +12,13 @@ from typing import Any
 import numpy as np
 
 from oddnodes.core.model.timeline.explaining import ledger_of
-from oddnodes.core.monitoring.entries import AccountsEntry, FeatureValue, TransfersEntry
+from oddnodes.core.monitoring.entries import (
+    AccountsEntry,
+    FeatureValue,
+    Label,
+    LabelsEntry,
+    TransfersEntry,
+)
 from oddnodes.core.reasons.codes import rests_on_labels
 from oddnodes.core.reasons.reason import Reason
 from oddnodes.core.reasons.transfers.ledger import Later, Ledger, Statement
@@ -55,6 +61,7 @@ class _LogLedger:
         kinds = (np.int64, np.int32, np.int32, *[np.float64] * 4)
         self._columns = [np.empty(0, kind) for kind in kinds]  # those of a Statement
         self._features: dict[int, dict[str, FeatureValue]] = {}
+        self._illicit_since: dict[int, float] = {}
         self._rows = self._sequence = 0
         self._lock = threading.Lock()
 
@@ -70,12 +77,22 @@ class _LogLedger:
                     for update in entry.updates:
                         node = int(self._as_nodes([update.account])[0])
                         self._features.setdefault(node, {}).update(update.features)
+                elif isinstance(entry, LabelsEntry):
+                    self._note(entry.labels)
             rows = Statement(*(column[: self._rows] for column in self._columns))
         find = cache(lambda row: next(stored.by_number(replica, {self._first + row})))
         ids = _Fetched(len(rows), lambda row: find(row).id)
         attributes = _Fetched(len(rows), lambda row: find(row).content.attributes)
         names: Any = replica.running.accounts.names  # a newcomer's node is its account number
-        return self._ledger.with_later(Later(rows, ids, names, attributes, self._features))
+        later = Later(rows, ids, names, attributes, self._features, self._illicit_since)
+        return self._ledger.with_later(later)
+
+    def _note(self, labels: list[Label]) -> None:
+        """A report that is repeated keeps its first date."""
+        nodes = self._as_nodes([label.account for label in labels]).tolist()
+        for node, label in zip(nodes, labels, strict=True):
+            since = self._illicit_since.get(node, self._ledger.illicit_since(node))
+            self._illicit_since[node] = np.fmin(since, label.known_at) if label.value else np.nan
 
     def _add(self, entry: TransfersEntry) -> None:
         batch, first = entry.batch, self._rows

@@ -72,6 +72,11 @@ def test_the_forward_fit_sees_only_what_was_known():
     assert past.flag.tolist() == [1, 1, -1]
     assert past.accounts.label.tolist() == [1, -1, -1, 1]
 
+    decided = np.array([7, np.nan, 5, np.nan, np.nan]) * DAY_SECONDS
+    graph = replace(graph, transfers=replace(graph.transfers, flag_time=decided))
+    feed = GraphFeed.of(graph, feed.encoding).feed
+    assert known_at(feed, 6 * DAY_SECONDS, np.zeros(4, bool)).flag.tolist() == [-1, 1, 1]
+
 
 def test_contributions_add_up_to_the_scores_that_were_given():
     found, graph = fitted("positives"), bank().labelled("none")

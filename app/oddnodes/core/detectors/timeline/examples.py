@@ -77,8 +77,9 @@ class Examples:
             merged(transfers.time, own.time[planted.after]),
             merged(transfers.attributes, own.attributes[planted.like]),
         )
+        flag_time = merged(feed.flag_time, 0)
         return Examples(
-            replace(feed, transfers=batch, flag=merged(feed.flag, UNLABELLED)),
+            replace(feed, transfers=batch, flag=merged(feed.flag, UNLABELLED), flag_time=flag_time),
             merged(real.role, PLANTED),
             merged(real.fold, planted.scheme % FOLDS),
             merged(real.suspect, NO_NODE),
@@ -97,7 +98,7 @@ class Examples:
             target=self._in_copy(transfers.target, copy),
         )
         accounts = feed.accounts[np.tile(np.arange(len(feed.accounts)), copies)]
-        feed = replace(feed, transfers=transfers, flag=feed.flag[rows], accounts=accounts)
+        feed = replace(feed[rows], transfers=transfers, accounts=accounts)
         return Examples(feed, self.role[rows], self.fold[rows], self.suspect[rows], copies)
 
     def _in_copy(self, accounts: Nodes, copy: Array) -> Nodes:

@@ -1,13 +1,14 @@
 """Transfers in the order in which they are scored, and a graph as such a feed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, Encoding
 from oddnodes.core.detectors.timeline.state import State
 from oddnodes.core.graph.index import UNLABELLED, Graph
+from oddnodes.core.graph.spans import flag_delay
 from oddnodes.core.graph.transfers import NO_NODE, NO_VALUE
 from oddnodes.core.types import Array, Floats, Nodes
 
@@ -57,11 +58,16 @@ class Feed:
     encoding: Encoding
     transfers: Batch
     flag: Array  # int8: 1, 0 or UNLABELLED
-    flag_delay: float | None  # in the graph's unit; without it, flags are never read
+    flag_time: Floats  # when each became known
+    reads_flags: bool  # as features, which takes a `label_delay`
     accounts: Accounts
 
     def __len__(self) -> int:
         return len(self.transfers)
+
+    def __getitem__(self, rows: slice | Array) -> "Feed":
+        flag, flag_time = self.flag[rows], self.flag_time[rows]
+        return replace(self, transfers=self.transfers[rows], flag=flag, flag_time=flag_time)
 
     def new_state(self) -> State:
         state, accounts = self.encoding.new_state(), self.accounts
@@ -77,14 +83,13 @@ class Feed:
         """Each chunk in turn, after telling `state` when its flags will be known."""
         for first in range(0, len(self), CHUNK):
             rows = slice(first, min(first + CHUNK, len(self)))
-            batch, flag = self.transfers[rows], self.flag[rows]
-            if self.flag_delay is not None:
-                told = batch[flag != UNLABELLED]
-                known_at = told.time + self.flag_delay
+            chunk = self[rows]
+            if self.reads_flags:
+                told = chunk[chunk.flag != UNLABELLED]
                 state.add_flags(
-                    told.source, told.target, told.time, flag[flag != UNLABELLED], known_at
+                    *told.transfers.ends, told.transfers.time, told.flag, told.flag_time
                 )
-            yield rows, batch
+            yield rows, chunk.transfers
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,13 +114,13 @@ class GraphFeed:
         amount = transfers.amount[order] if len(transfers.amount) else np.ones(len(order))
         batch = Batch(account[source], account[target], amount, transfers.time[order], attributes)
 
-        flag, delay = np.full(len(order), UNLABELLED, np.int8), None
+        flag, flag_time = np.full(len(order), UNLABELLED, np.int8), batch.time
         if len(transfers.flag):
-            flag = transfers.flag[order]
-            if graph.label_delay is not None:
-                delay = graph.label_delay * DAY_SECONDS / encoding.unit_seconds
+            delay = flag_delay(graph.label_delay, None, DAY_SECONDS / encoding.unit_seconds)
+            flag, flag_time = transfers.flag[order], transfers.flags_known_at(delay, order)
         accounts = _accounts(graph, encoding)[node]
-        return cls(Feed(encoding, batch, flag, delay, accounts), order, account[:-1])
+        feed = Feed(encoding, batch, flag, flag_time, graph.label_delay is not None, accounts)
+        return cls(feed, order, account[:-1])
 
     def by_transfer(self, values: Array) -> Array:
         """Values of the feed's rows, in the order of the graph's transfers."""

@@ -54,7 +54,7 @@ def forward_test(
     """None without labels, or with a single time. `own` marks the institution's accounts."""
     dated = np.count_nonzero(~np.isnan(feed.transfers.time))
     tested = slice(max(0, dated - MOST_TRANSFERS) if test_from is None else 0, dated)
-    feed = replace(feed, transfers=feed.transfers[tested], flag=feed.flag[tested])
+    feed = feed[tested]
     time, kind = feed.transfers.time, supervision(feed)
     start = time[int((1 - TEST_SHARE) * len(time))] if test_from is None else test_from
     cut = int(time.searchsorted(start))
@@ -64,15 +64,16 @@ def forward_test(
         return None
 
     # An undated label has no before and after, so a share of those is kept back for the test.
+    # Where flags are judged, all are: any of them may stem from the flags to come.
     accounts, undated = feed.accounts, np.isnan(feed.accounts.label_time)
-    has_undated = bool((undated & (accounts.label == 1)).any())
+    by_flags = bool((feed.flag == 1).any())
+    has_undated = not by_flags and bool((undated & (accounts.label == 1)).any())
     kept_back = np.random.default_rng(seed).random(len(accounts)) < (
         TEST_SHARE if has_undated else 1
     )
     past = known_at(feed, start, kept_back)
     model = train(Examples.of(past), options, seed, held_out=False)
 
-    by_flags = bool((feed.flag == 1).any())
     # An account's report must not raise the scores by which it is then judged.
     log_odds = replay(model, feed if by_flags else replace(feed, accounts=past.accounts))[0]
 
@@ -104,12 +105,9 @@ def known_at(feed: Feed, moment: float, kept_back: Array) -> Feed:
     accounts, time = feed.accounts, feed.transfers.time
     known = np.where(np.isnan(accounts.label_time), ~kept_back, accounts.label_time < moment)
     label = np.where(known, accounts.label, np.int8(UNLABELLED))
-    cut = time.searchsorted(moment)
-    flag_known = time[:cut] + (feed.flag_delay or 0) < moment
-    flag = np.where(flag_known, feed.flag[:cut], np.int8(UNLABELLED))
-    return replace(
-        feed, transfers=feed.transfers[:cut], flag=flag, accounts=replace(accounts, label=label)
-    )
+    past = feed[: time.searchsorted(moment)]
+    flag = np.where(past.flag_time < moment, past.flag, np.int8(UNLABELLED))
+    return replace(past, flag=flag, accounts=replace(accounts, label=label))
 
 
 def _at_budget(illicit: Array, log_odds: Floats, alert_rate: float, curve: bool) -> Metrics:

@@ -2,8 +2,6 @@
 
 from datetime import timedelta
 
-import numpy as np
-
 from oddnodes.core.graph import wording
 from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.reasons.transfers.subject import End, Finding, Subject, worth
@@ -52,21 +50,20 @@ def earlier_alerts(subject: Subject, end: End) -> Finding | None:
 def known_illicit(subject: Subject, end: End) -> Finding | None:
     """By the flags that were known at the time, or else by a dated label."""
     account, graph = subject.account(end), subject.ledger.graph
-    if not 0 <= account < graph.node_count:
+    if account == NO_NODE:
         return None
-    name, flag = graph.ids[account], graph.transfers.flag
+    name, flag = subject.ledger.name(account), graph.transfers.flag
     if graph.label_delay is not None and len(flag):
-        known_by = subject.time - graph.label_delay * subject.day
-        rows = subject.past(account).during(-np.inf, known_by)
+        rows = subject.past(account)
         rows = rows[rows.number < len(flag)]
-        if len(rows := rows[flag[rows.number] == 1]):
+        known_at = graph.transfers.flags_known_at(graph.label_delay * subject.day, rows.number)
+        if len(rows := rows[(flag[rows.number] == 1) & (known_at < subject.time)]):
             text = (
                 f"{name} had {wording.counted(len(rows), 'transfer')}{worth(rows)} already known "
                 f"to be flagged, made {subject.when(rows)}"
             )
             return Finding(text, rows, len(rows))
-    since = graph.label_time.item(account) if len(graph.label_time) else np.nan
-    if graph.labels[account] == 1 and since < subject.time:
+    if (since := subject.ledger.illicit_since(account)) < subject.time:
         text = f"{name} has been known to be illicit since {wording.date(since, subject.unit)}"
         return Finding(text, subject.row)
     return None

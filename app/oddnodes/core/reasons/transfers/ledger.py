@@ -62,6 +62,7 @@ class Later:
     newcomers: Mapping[int, str]  # the ids of accounts that the graph lacks
     attributes: Sequence[Mapping[str, str]] = ()
     features: Mapping[int, Mapping[str, float | str | None]] = field(default_factory=dict)
+    illicit_since: Mapping[int, float] = field(default_factory=dict)  # NaN for a cleared account
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,14 @@ class Ledger:
         if np.isnan(value):
             return None
         return graph.categories[name][int(value)] if name in graph.categories else value
+
+    def illicit_since(self, account: int) -> float:
+        """NaN for an account without a dated label that says so."""
+        graph = self.graph
+        if self._later and account in self._later.illicit_since:
+            return self._later.illicit_since[account]
+        is_dated = account < len(graph.label_time) and graph.labels[account] == 1
+        return graph.label_time.item(account) if is_dated else np.nan
 
     def _stored_statement(self, account: int) -> Statement:
         is_stored = account < self.graph.node_count
