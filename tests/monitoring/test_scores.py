@@ -46,6 +46,16 @@ def test_calls_batches_and_files_give_the_scores_of_a_scoring(server, flagged, f
         assert answer["id"] in server.get(f"/v1/cases/{answer['case_id']}")["transfers"]
 
 
+def test_counts_are_no_amounts_as_in_a_scoring(server, flagged, bank):
+    counted = bank.head(200).drop("amount").with_columns(count=1 + pl.int_range(200) ** 2)
+    history = server.upload(as_file(counted.head(150)), count="count")
+    monitor = Monitor(server, model_id=flagged["id"], graph_id=history["id"])
+    monitor.send_file(as_file(counted.tail(50)))
+    kept = monitor.get("transfers")["transfers"]
+    again = scores_of(server, flagged, server.upload(as_file(counted), count="count"))
+    assert [row["score"] for row in kept] == pytest.approx([again[row["id"]] for row in kept])
+
+
 def test_a_resent_id_gets_its_first_answer(monitor, past, feed, whole):
     first = monitor.send(feed[:50])
     assert monitor.send([*feed[40:60], feed[59]])[:10] == first[40:]
@@ -106,6 +116,25 @@ def test_a_refused_call_keeps_nothing(monitor, past, future, feed, whole):
     assert monitor.post_file("transfers", "edges", as_file(changed)).status_code == 422
     assert monitor.get()["transfers"] == 1
     assert monitor.send(feed[1:2])[0]["score"] == pytest.approx(whole[feed[1]["id"]])
+
+
+def test_a_history_with_a_mistyped_year_is_refused(server, flagged, past):
+    typo = past.tail(1).with_columns(
+        transfer_id=pl.lit("typo"), time=pl.lit("2205-02-01T10:00:00Z")
+    )
+    history = server.upload(as_file(pl.concat([past, typo])))
+    answer = server.post("monitors", model_id=flagged["id"], graph_id=history["id"])
+    assert (answer.status_code, "'typo'" in answer.text) == (422, True)
+
+
+def test_labels_without_dates_follow_the_transfers_that_they_come_with(monitor, future, whole):
+    day = future.head(50)
+    labels = f"account,label\n{day['source'].drop_nulls()[-1]},1\n"
+    files = {"edges": ("edges.csv", as_file(day)), "labels": ("labels.csv", labels)}
+    job = monitor.server.http.post(f"{monitor.path}/transfers?wait=600", files=files).json()
+    assert job["labels"] == 1
+    kept = monitor.get("transfers")["transfers"]
+    assert [row["score"] for row in kept] == pytest.approx([whole[row["id"]] for row in kept])
 
 
 def test_a_late_transfer_is_kept_and_moves_no_clock(monitor, feed):

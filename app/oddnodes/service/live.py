@@ -58,13 +58,19 @@ def score_at_once(call: Call, kind: Kind, reference: str, spec: ScoreSpec) -> Sc
     return None
 
 
+class NotPromptError(Exception):
+    """The call must first go through the whole graph, which no payment should wait behind."""
+
+
 @use_case(Role.SCORE)
-def score(call: Call, kind: Kind, reference: str, spec: ScoreSpec) -> Scored:
+def score(
+    call: Call, kind: Kind, reference: str, spec: ScoreSpec, *, promptly: bool = False
+) -> Scored:
     try:
-        resource, found = _score(call, kind, reference, spec)
+        resource, found = _score(call, kind, reference, spec, promptly)
     except (StorageError, NotFoundError, ConflictError):
         # The name may have moved on, and its old model been deleted, since we resolved it.
-        resource, found = _score(call, kind, reference, spec)
+        resource, found = _score(call, kind, reference, spec, promptly)
     return _release(call, spec, score_tables.model_id_of(resource), resource.id, found)
 
 
@@ -97,14 +103,19 @@ def live_scoring(service: Service, resource: Resource) -> Live:
     return service.store.cache.get((resource.id, "live"), paths, load)
 
 
-def _score(call: Call, kind: Kind, reference: str, spec: ScoreSpec) -> tuple[Resource, Found]:
+def _score(
+    call: Call, kind: Kind, reference: str, spec: ScoreSpec, promptly: bool
+) -> tuple[Resource, Found]:
     call.stop_if_abandoned()
     service = call.service
     resource = resources.get_ready(service, kind, reference)
     if _is_look_up(spec):
         return resource, score_tables.load(service, resource).look_up(spec.nodes)
     scoring = live_scoring(service, resource)
-    if not (spec.edges or spec.features):
+    has_overlay = bool(spec.edges or spec.features)
+    if promptly and not scoring.is_prompt(spec.nodes, has_overlay, spec.explain):
+        raise NotPromptError
+    if not has_overlay:
         return resource, _explain_in_steps(call, scoring, spec.nodes)
     edges = [_new_edge(scoring.graph, place, edge) for place, edge in enumerate(spec.edges)]
     return resource, scoring.score(spec.nodes, Overlay(edges, spec.features), spec.explain)

@@ -1,6 +1,6 @@
 """The call that AML systems make. It is the hot path, so it takes no dependencies."""
 
-from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Request, Response
@@ -44,15 +44,18 @@ async def score_nodes_of_scoring(
 async def _answer(request: Request, kind: Kind, reference: str, spec: ScoreSpec) -> Response:
     api = Runner(request)
     answer = await api.run_brief(live.score_at_once, kind, reference, spec)
-    answer = answer or await _runner_for(api, spec)(live.score, kind, reference, spec)
+    answer = answer or await _in_its_lane(api, kind, reference, spec)
     api.state.metrics.scored.inc(len(answer.scores))
     api.state.metrics.alerts.inc(sum(row["alert"] for row in answer.scores))
     return as_json(answer)
 
 
-def _runner_for(api: Runner, spec: ScoreSpec) -> Callable[..., Awaitable[live.Scored]]:
+async def _in_its_lane(api: Runner, kind: Kind, reference: str, spec: ScoreSpec) -> live.Scored:
     """What one payment needs has a line of its own."""
     laid_over = len(spec.edges) + len(spec.features)
     if not (spec.explain or laid_over):
-        return api.run
-    return api.run_heavy if len(spec.nodes) > 20 or laid_over > 100 else api.run_live
+        return await api.run(live.score, kind, reference, spec)
+    if len(spec.nodes) <= 20 and laid_over <= 100:
+        with suppress(live.NotPromptError):
+            return await api.run_live(live.score, kind, reference, spec, promptly=True)
+    return await api.run_heavy(live.score, kind, reference, spec)

@@ -38,6 +38,10 @@ class Live(ABC):
             [node for node in dict.fromkeys(nodes) if spelled[node] not in row_of],
         )
 
+    def is_prompt(self, nodes: list[str], has_overlay: bool, explain: bool) -> bool:
+        """False if that call would first have to go through the whole graph."""
+        return True
+
     @abstractmethod
     def _rows(
         self, ids: list[str], stored: Array, overlay: Overlay, explain: bool

@@ -20,12 +20,17 @@ def days_spanned(time: Floats, day: float) -> float:
     >>> days_spanned(np.append(np.arange(101.0), [-700_000, np.nan]), 1)
     100.0
     """
-    if not len(known := time[~np.isnan(time)]):
-        return 1.0
-    early, late = np.quantile(known, [0.01, 0.99])
+    first, last = usual_span(time)
+    return max((last - first) / day, 1.0)
+
+
+def usual_span(time: Floats) -> tuple[float, float]:
+    """The first and the last time, less those that lie far from all the rest."""
+    known = time[~np.isnan(time)]
+    early, late = np.quantile(known, [0.01, 0.99], method="nearest")
     reach = late - early
     usual = known[(known >= early - reach) & (known <= late + reach)]
-    return max(float(np.ptp(usual)) / day, 1.0)
+    return float(usual.min()), float(usual.max())
 
 
 def default_cases_per_day(transfers: int, days: float) -> float:

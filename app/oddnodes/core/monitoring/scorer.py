@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -106,15 +107,19 @@ class Scorer:
         tabulate(model.encoding, self.state.timeline, self._prepared(columns), model.stages[0])
 
     def update_accounts(self, updates: list[AccountUpdate], accounts: Accounts) -> None:
-        for update in updates:
-            customer = customer_number(int(accounts.party[update.account]))
-            self.model.encoding.set_accounts(
-                self.state.timeline,
-                np.array([update.account]),
-                {name: [value] for name, value in update.features.items()},
-                None if update.segment is None else [update.segment],
-                np.array([customer]),
-            )
+        """A column at a time, since calls wait for it and a file may list every account."""
+
+        def numbers(some: list[AccountUpdate]) -> Nodes:
+            return np.array([update.account for update in some], np.int32)
+
+        change = partial(self.model.encoding.set_accounts, self.state.timeline)
+        parties = accounts.party[numbers(updates)].tolist()
+        change(numbers(updates), customers=np.array(list(map(customer_number, parties))))
+        given = [update for update in updates if update.segment is not None]
+        change(numbers(given), segments=[update.segment for update in given])
+        for name in self.model.encoding.feature_names:
+            given = [update for update in updates if name in update.features]
+            change(numbers(given), {name: [update.features[name] for update in given]})
 
     def learn(self, labels: list[Label], flags: list[Flag]) -> None:
         """Flags are read only where the history has a `label_delay`, as in a scoring."""
@@ -138,6 +143,6 @@ class Scorer:
                 source[told], target[told], time[told], flag[told], known_at
             )
         if not self.state.weighted:
-            weight = np.array(batch.count) if batch.count else np.ones(len(batch))
+            weight = np.ones(len(batch))
         attributes = self.model.encoding.encode_attributes(batch.attributes, len(batch))
         return EncodedBatch(source, target, weight, time, attributes)

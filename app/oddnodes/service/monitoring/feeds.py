@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from oddnodes.store.resources import Resource
 
 if TYPE_CHECKING:
     from oddnodes.service.monitoring.intake import Incoming
+
+Row = TypeVar("Row")
 
 _ROWS_AT_ONCE = 2000
 _ROLES = {"labels": Role.ANALYST, "features": Role.ADMIN}
@@ -118,29 +120,50 @@ def run(service: Service, feed: Resource, task: int, progress: Progress) -> Outc
         for one in rows.labels
         if one.value != UNLABELLED
     ]
-    if labels:
-        updates.record_labels(replica, labels, [], entry("labels", len(labels)))
-    if rows.accounts:
-        accounts = [
-            AccountSpec.model_construct(
-                node=one.account, features=one.features, customer=one.customer, segment=one.segment
-            )
-            for one in rows.accounts
-        ]
-        updates.record_accounts(replica, accounts, entry("accounts", len(accounts)))
+    accounts = [
+        AccountSpec.model_construct(
+            node=one.account, features=one.features, customer=one.customer, segment=one.segment
+        )
+        for one in rows.accounts
+    ]
+    updates.check(replica, accounts, labels)
+
+    def record_labels(wanted: list[LabelSpec]) -> None:
+        for some in _in_chunks(wanted):
+            with _in_turn():
+                updates.record_labels(replica, some, [], entry("labels", len(some)))
+
+    record_labels([one for one in labels if one.time is not None])
+    for some in _in_chunks(accounts):
+        progress(0.25, "updating accounts")
+        with _in_turn():
+            updates.record_accounts(replica, some, entry("accounts", len(some)))
     done = new = alerts = 0
     for chunk in _in_time_order(day):
         progress(0.25 + 0.75 * done / len(rows.transfers.id), "scoring transfers")
-        started = time.monotonic()
-        receipt = intake.take(replica, chunk, lambda detail: entry("score", detail))
+        with _in_turn():
+            receipt = intake.take(replica, chunk, lambda detail: entry("score", detail))
         done, new = done + len(chunk.id), new + len(receipt.new_rows)
         alerts += len(receipt.cases.keys() & receipt.new_rows)
-        time.sleep((time.monotonic() - started) / 10)  # others wait for the same lock
+    # These take the clock's time, and may be about the transfers that they came with.
+    record_labels([one for one in labels if one.time is None])
     replica.finish_saving()
     done += edges.repeated_transfers if edges else 0
     return Outcome(
         FeedSummary(done, done - new, alerts, len(rows.accounts), len(labels), day.read), {}
     )
+
+
+@contextmanager
+def _in_turn() -> Iterator[None]:
+    """Others wait for the same lock, so a pause follows."""
+    started = time.monotonic()
+    yield
+    time.sleep((time.monotonic() - started) / 10)
+
+
+def _in_chunks(rows: list[Row]) -> Iterator[list[Row]]:
+    return (rows[first : first + _ROWS_AT_ONCE] for first in range(0, len(rows), _ROWS_AT_ONCE))
 
 
 def _in_time_order(day: bases.Day) -> Iterator["Incoming"]:
@@ -152,7 +175,6 @@ def _in_time_order(day: bases.Day) -> Iterator["Incoming"]:
     weight = sent.weight or [None] * len(ids)
     columns = (ids, sent.source, sent.target, weight, sent.time, sent.count, sent.flag)
     order = np.argsort(np.array(sent.time, float), kind="stable").tolist()
-    for first in range(0, len(order), _ROWS_AT_ONCE):
-        rows = order[first : first + _ROWS_AT_ONCE]
+    for rows in _in_chunks(order):
         attributes = {name: chosen(texts, rows) for name, texts in sent.attributes.items()}
         yield Incoming(*(chosen(column, rows) for column in columns), attributes)  # type: ignore[call-arg, arg-type]

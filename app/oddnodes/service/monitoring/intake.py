@@ -130,8 +130,12 @@ def sort_out(replica: Replica, incoming: Incoming) -> Sorted:
 def latest_allowed(setup: Setup, clock: float) -> float:
     if setup.conventions.unit == "steps":
         return clock + _DAYS_AHEAD_IN_STEPS * setup.conventions.day
-    if setup.history_end > time.time():  # a simulation, to which the real clock is no guide
+    if setup.history_end > latest_real_time():  # a simulation, to which that is no guide
         return clock + _DAYS_AHEAD_IN_STEPS * DAY
+    return latest_real_time()
+
+
+def latest_real_time() -> float:
     return time.time() + _DAYS_AHEAD * DAY
 
 

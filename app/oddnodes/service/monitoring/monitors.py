@@ -65,6 +65,7 @@ def run(service: Service, monitor: Resource, task: int, progress: Progress) -> O
     request = MonitorRequest(**monitor.request)
     _await_fit(service, request.model_id, progress)
     history = graphs.load(service, request.graph_id)
+    _check_end(history)
     champion = building.Candidate(
         service, request.model_id, history, lambda done, stage: progress(0.7 + done / 5, stage)
     )
@@ -116,6 +117,22 @@ def _check_dated(graph: Resource) -> None:
         raise InvalidInputError(
             "graph_id: a monitor needs directed transfers with dates. Where times are steps, fit"
             " `timeline` with the option `step_seconds`, and give its `model_id`."
+        )
+
+
+def _check_end(history: Graph) -> None:
+    """One mistyped year would stop the monitor's clock, and make every real transfer late."""
+    from oddnodes.core.monitoring.budget import usual_span
+    from oddnodes.service.monitoring.intake import latest_real_time
+
+    times = history.transfers.time
+    last = int(np.nanargmax(times))
+    if history.time_unit == "seconds" and times[last] > max(
+        latest_real_time(), usual_span(times)[1]
+    ):
+        raise InvalidInputError(
+            f"Transfer {history.transfers.ids[last]!r} of the history has a `time` far in the"
+            " future. Correct it, or leave it out: make a graph with `base` and `until`."
         )
 
 

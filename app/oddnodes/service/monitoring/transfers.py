@@ -111,7 +111,7 @@ def _rate(setup: Setup, currency: str | None, row: int) -> float:
     rates = setup.rates
     if currency and currency.upper() in rates:
         return rates[currency.upper()]
-    if not rates or (not currency and list(rates.values()) == [1]):
+    if not currency and list(rates.values()) == [1]:
         return 1.0
     raise InvalidInputError(
         f"transfers[{row}].currency: give one that the history has a rate for:"

@@ -68,33 +68,43 @@ def record_accounts(replica: "Replica", accounts: list[AccountSpec], entry: audi
 def record_labels(
     replica: "Replica", reports: list[LabelSpec], told: list[FlagSpec], entry: audit.Entry
 ) -> None:
-    from oddnodes.service.monitoring import intake, stored
+    from oddnodes.service.monitoring import stored
 
     ids = [one.id for one in told]
     stored.prepare(replica, ids)
     with replica.writing() as log:
-        setup, clock = replica.setup, replica.running.clock
-
-        def known_at(given: Time | None, place: str) -> float:
-            time = clock if given is None else read_time(given, setup.conventions.unit, place)
-            if time > intake.latest_allowed(setup, clock):
-                raise InvalidInputError(f"{place}: this is far in the future.")
-            return time
-
         numbers, new_accounts = replica.running.accounts.numbers([one.node for one in reports])
         labels = [
-            Label(number, one.value, known_at(one.time, f"labels[{row}].time"))
+            Label(number, one.value, _known_at(replica, one.time, f"labels[{row}].time"))
             for row, (number, one) in enumerate(zip(numbers, reports, strict=True))
         ]
         found, flags = stored.by_id(replica, ids), []
         for row, flag in enumerate(told):
             if row not in found:
                 raise InvalidInputError(f"flags[{row}].id: there is no transfer {flag.id!r}.")
-            content, time = found[row].content, known_at(flag.time, f"flags[{row}].time")
+            content, time = found[row].content, _known_at(replica, flag.time, f"flags[{row}].time")
             ends = content.source, content.target
             flags.append(Flag(found[row].number, *ends, content.time, flag.value, time))
         replica.record(log, LabelsEntry(new_accounts, labels, flags))
         audit.append(log.transaction, entry)
+
+
+def check(replica: "Replica", accounts: list[AccountSpec], reports: list[LabelSpec]) -> None:
+    """Raises if any of them would be refused."""
+    for account in accounts:
+        _features(account, replica.setup.features)
+    for report in reports:
+        _known_at(replica, report.time, f"labels: the time of {report.node!r}")
+
+
+def _known_at(replica: "Replica", given: Time | None, place: str) -> float:
+    from oddnodes.service.monitoring.intake import latest_allowed
+
+    setup, clock = replica.setup, replica.running.clock
+    time = clock if given is None else read_time(given, setup.conventions.unit, place)
+    if time > latest_allowed(setup, clock):
+        raise InvalidInputError(f"{place}: this is far in the future.")
+    return time
 
 
 def _features(account: AccountSpec, kinds: dict[str, str]) -> dict[str, float | str | None]:

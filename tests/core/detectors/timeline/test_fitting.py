@@ -82,14 +82,11 @@ def test_contributions_add_up_to_the_scores_that_were_given():
     found, graph = fitted("positives"), bank().labelled("none")
     scores = score(found.model, graph).scores
     chosen = np.append(np.argsort(-scores.transfers)[:20], [0, 17])
-    explained = explain_transfers(found.model, graph, chosen)
-    log_odds = explained.baseline + explained.contributions.sum(axis=1)
-    np.testing.assert_allclose(probability(log_odds), scores.transfers[chosen])
-
-    found = fitted("none")
-    explained = explain_transfers(found.model, graph, chosen, found.scores.folds)
-    log_odds = explained.baseline + explained.contributions.sum(axis=1)
-    np.testing.assert_allclose(probability(log_odds), found.scores.transfers[chosen])
+    for model, given in (found.model, scores), (fitted("none").model, fitted("none").scores):
+        added_up = np.full(len(given.transfers), np.nan)
+        for numbers, explained in explain_transfers(model, graph, chosen, given.folds):
+            added_up[numbers] = explained.baseline + explained.contributions.sum(axis=1)
+        np.testing.assert_allclose(probability(added_up[chosen]), given.transfers[chosen])
 
 
 def test_an_accounts_score_is_its_best_transfers_and_fades():
@@ -106,6 +103,8 @@ def test_a_handful_of_transfers_can_be_fitted():
     graph = graph_of(*everyday, *deposits)
     assert graph.ids[fit(graph, QUICK).scores.accounts.argmax()] == "a"
     assert np.isfinite(fit(graph_of(("a", "b", 0, 0), flags=[1]), QUICK).scores.transfers).all()
+    alone = graph_of(*[("a", "a", 10 + day, day) for day in range(30)])
+    assert np.isfinite(fit(alone, QUICK).scores.transfers).all()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """A frozen model on a graph: its transfers' and accounts' scores, and what lies behind them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -119,31 +119,30 @@ def best_by_account(feed: Feed, values: Floats, rows: slice = slice(None)) -> tu
 class Explanation:
     """Of some transfers. A baseline and its row of contributions add up to the log-odds."""
 
-    table: Array  # transfers x `TimelineModel.columns`
-    contributions: Floats  # likewise
+    contributions: Floats  # transfers x `TimelineModel.columns`
     baseline: Floats
 
 
 def explain_transfers(
     model: TimelineModel, graph: Graph, transfers: Array, folds: Array | None = None
-) -> Explanation:
-    """Replays the graph up to the last of `transfers`, so ask for many at once.
+) -> Iterator[tuple[Nodes, Explanation]]:
+    """Some of the transfers at a time, in time order. It replays the graph, so ask for many.
 
     `folds` are those of the `TimelineScores` that are being explained.
     """
     source = feed_for(model, graph)
     feed, state = source.feed, source.feed.new_state()
     model = replace(model, encoding=feed.encoding)
-    fold = folds[source.order] if folds is not None and len(folds) else None
-    wanted = source.by_transfer(np.arange(len(feed), dtype=np.int32))[transfers]
-    table = np.empty((len(wanted), len(model.columns)), np.float32)
+    is_wanted = np.isin(source.order, transfers)
+    last = np.flatnonzero(is_wanted).max(initial=-1)
     for rows, batch in feed.batches(state):
-        if rows.start > wanted.max(initial=-1):
+        if rows.start > last:
             break
-        inside = (wanted >= rows.start) & (wanted < rows.stop)
-        scored = model.step(state, batch, None if fold is None else fold[rows])
-        table[inside] = scored.table[wanted[inside] - rows.start]
-    return explain(model, table, None if fold is None else fold[wanted])
+        numbers, kept = source.order[rows], is_wanted[rows]
+        fold = folds[numbers] if folds is not None and len(folds) else None
+        table = model.step(state, batch, fold).table
+        if kept.any():
+            yield numbers[kept], explain(model, table[kept], None if fold is None else fold[kept])
 
 
 def explain(model: TimelineModel, table: Array, folds: Array | None = None) -> Explanation:
@@ -163,4 +162,4 @@ def explain(model: TimelineModel, table: Array, folds: Array | None = None) -> E
     contributions[:, ILLICIT_COLUMNS] += KNOWN_ILLICIT * table[:, ILLICIT_COLUMNS]
     shortfall = model.floor.at(table[:, STRUCTURING]) - baseline - contributions.sum(axis=1)
     contributions[:, STRUCTURING] += np.maximum(shortfall, 0)
-    return Explanation(table, contributions, baseline)
+    return Explanation(contributions, baseline)

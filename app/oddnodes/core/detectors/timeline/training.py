@@ -123,6 +123,7 @@ def _fit_stage(
     weights /= weights.mean()
     data = TrainingSet(sample.table[:, read], (~negative).astype(np.int8), boosting, seed, weights)
     subsets = [np.flatnonzero(sample.fold != fold) for fold in range(FOLDS if held_out else 0)]
+    subsets = [rows if len(rows) else np.arange(len(weights)) for rows in subsets]  # one account
     fitted = [
         replace(data.fit(chosen=chosen).reading(read), offset=-float(np.log(excess)))
         for chosen in [None, *subsets]

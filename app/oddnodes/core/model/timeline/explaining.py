@@ -1,7 +1,9 @@
 """The reasons of a scoring's transfers."""
 
+from collections import deque
 from dataclasses import dataclass
 from threading import Lock
+from typing import cast
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from oddnodes.core.model.timeline.topics import Leading
 from oddnodes.core.reasons.transfers.ledger import Conventions, Ledger
 from oddnodes.core.types import Array, Floats
 
-MOST_REMEMBERED = 50_000
+REPLAYS_KEPT = 200
 
 
 @dataclass(frozen=True)
@@ -35,46 +37,54 @@ def ledger_of(model: TimelineModel, graph: Graph, scores: Floats) -> Ledger:
     return Ledger(graph, scores, Conventions(day, limits, NEAR_LIMIT_FROM, model.threshold))
 
 
+class _Known:
+    def __init__(self, numbers: Array, leading: Leading) -> None:
+        self._leading, self._rows = leading, np.argsort(numbers)
+        self._numbers = numbers[self._rows]
+
+    def topics(self, number: int) -> Topics | None:
+        place = self._numbers.searchsorted(self._numbers.dtype.type(number))
+        if place == len(self._numbers) or self._numbers[place] != number:
+            return None
+        row = self._rows[place]
+        return Topics(self._leading.baseline.item(row), self._leading.topics(row))
+
+
 class StoredTopics:
-    """Those of high scores are stored. Any other takes a replay of the graph, and is then kept."""
+    """Those of high scores are stored. Any other takes a replay of the graph, and is then kept.
+
+    The first replay brings every account's best transfer along, so accounts need no second one.
+    """
 
     def __init__(self, model: TimelineModel, graph: Graph, tables: TransferTables) -> None:
         self._model, self._graph, self._tables = model, graph, tables
-        self._by_number = np.argsort(tables.ready)
-        self._replayed: dict[int, tuple[Leading, int]] = {}
+        self._lasting = [_Known(tables.ready, tables.leading)]
+        self._latest: deque[_Known] = deque(maxlen=REPLAYS_KEPT)
         self._replaying = Lock()
 
+    def need_replay(self, numbers: list[int]) -> bool:
+        return any(self._find(number) is None for number in numbers)
+
     def of(self, numbers: list[int]) -> list[Topics]:
-        tables = self._tables
-        places = tables.ready.searchsorted(numbers, sorter=self._by_number)
-        rows = self._by_number.take(places, mode="clip").tolist()
-        found = {
-            number: (tables.leading, row)
-            for number, row in zip(numbers, rows, strict=True)
-            if tables.ready[row] == number
-        }
-        found |= self._replay([number for number in numbers if number not in found])
-        log_odds = log_odds_of(tables.transfers.score[numbers]).tolist()
-        return [
-            Topics(leading.baseline.item(row), leading.topics(row, floor))
-            for (leading, row), floor in zip(map(found.__getitem__, numbers), log_odds, strict=True)
-        ]
+        found = list(map(self._find, numbers))
+        if None in found:
+            with self._replaying:
+                if self.need_replay(numbers):
+                    self._replay(np.array(numbers))
+                found = list(map(self._find, numbers))
+        return cast(list[Topics], found)
 
-    def _replay(self, numbers: list[int]) -> dict[int, tuple[Leading, int]]:
-        if not numbers:
-            return {}
-        with self._replaying:
-            if len(self._replayed) > MOST_REMEMBERED:
-                self._replayed.clear()
-            if missing := [number for number in numbers if number not in self._replayed]:
-                # A replay costs the same for many, so the top accounts' come along.
-                wanted = np.union1d(missing, self._best_of_top_accounts())
-                found = explain_transfers(self._model, self._graph, wanted, self._tables.folds)
-                leading = Leading.of(self._model.columns, found)
-                self._replayed |= {n: (leading, row) for row, n in enumerate(wanted.tolist())}
-            return {number: self._replayed[number] for number in numbers}
+    def _find(self, number: int) -> Topics | None:
+        found = (known.topics(number) for known in (*self._lasting, *self._latest))
+        return next(filter(None, found), None)
 
-    def _best_of_top_accounts(self) -> Array:
-        best = np.setdiff1d(self._tables.best_transfer, np.append(self._tables.ready, -1))
-        ranked = best[np.argsort(self._tables.transfers.rank[best])]
-        return ranked[: 0 if self._replayed else MOST_REMEMBERED // 2]
+    def _replay(self, wanted: Array) -> None:
+        tables, is_first = self._tables, len(self._lasting) == 1
+        if is_first:
+            wanted = np.append(wanted, np.setdiff1d(tables.best_transfer, tables.ready))
+        numbers, leading = [], []
+        for some, found in explain_transfers(self._model, self._graph, wanted, tables.folds):
+            numbers.append(some)
+            leading.append(Leading.of(self._model.columns, found))
+        known = _Known(np.concatenate(numbers), Leading.joined(leading))
+        (self._lasting if is_first else self._latest).append(known)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from threading import Lock
 
 import numpy as np
@@ -52,7 +51,15 @@ class LiveTimeline(Live):
         self._detector = replace(model.detector, encoding=encoding)
         self._topics = StoredTopics(model.detector, graph, tables)
         self._ledger = ledger_of(model.detector, graph, tables.transfers.score)
+        self._after_graph: scoring.Scoring | None = None
         self._stepping = Lock()
+
+    def is_prompt(self, nodes: list[str], has_overlay: bool, explain: bool) -> bool:
+        if has_overlay and self._after_graph is None:
+            return False
+        stored = [self.graph.ids.find(node) for node in nodes] if explain else []
+        best = [self._tables.best_transfer.item(node) for node in stored if node >= 0]
+        return not self._topics.need_replay([number for number in best if number >= 0])
 
     def explain_transfer(self, number: int) -> tuple[list[Reason], float]:
         """Its reasons, and the baseline of its log-odds."""
@@ -133,6 +140,7 @@ class LiveTimeline(Live):
         source, target = (np.array([node[edge[end]] for edge in edges], np.int32) for end in (0, 1))
         amount = np.array([edge.weight for edge in edges], float)
         with self._stepping:
+            self._after_graph = self._after_graph or scoring.score(self._detector, graph)
             state, account = self._after_graph.state, self._after_graph.account
 
             def accounts(nodes: Array) -> Array:
@@ -170,7 +178,3 @@ class LiveTimeline(Live):
             elif isinstance(value, float | int):
                 values[name] = f"{value:.15g}"
         return values
-
-    @cached_property
-    def _after_graph(self) -> scoring.Scoring:
-        return scoring.score(self._detector, self.graph)

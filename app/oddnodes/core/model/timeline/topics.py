@@ -39,7 +39,6 @@ class Leading:
     topic: Array  # transfers x MOST_TOPICS, as places in `codes`
     contribution: Array  # likewise
     baseline: Floats
-    log_odds: Floats  # the baseline and the contributions of all columns
 
     @classmethod
     def of(cls, columns: Sequence[Column], explanation: Explanation) -> "Leading":
@@ -47,18 +46,13 @@ class Leading:
         by_topic = explanation.contributions @ np.eye(len(codes))[place]
         topic = np.argsort(-by_topic, axis=1)[:, :MOST_TOPICS].astype(np.int16)
         contribution = np.take_along_axis(by_topic, topic, axis=1).astype(np.float32)
-        log_odds = explanation.baseline + by_topic.sum(axis=1)
-        return cls(codes.tolist(), topic, contribution, explanation.baseline, log_odds)
+        return cls(codes.tolist(), topic, contribution, explanation.baseline)
 
     @classmethod
     def joined(cls, parts: Sequence["Leading"]) -> "Leading":
-        arrays = ((part.topic, part.contribution, part.baseline, part.log_odds) for part in parts)
+        arrays = ((part.topic, part.contribution, part.baseline) for part in parts)
         return cls(parts[0].codes, *map(np.concatenate, zip(*arrays, strict=True)))
 
-    def topics(self, row: int, floor: float = -np.inf) -> list[tuple[str, float]]:
-        """What `floor` exceeds the log-odds by is put down to structuring, which sets one."""
+    def topics(self, row: int) -> list[tuple[str, float]]:
         codes = (self.codes[place] for place in self.topic[row].tolist())
-        found = dict(zip(codes, self.contribution[row].tolist(), strict=True))
-        if (shortfall := floor - self.log_odds.item(row)) > 1e-3:
-            found["structuring"] = found.get("structuring", 0) + shortfall
-        return sorted(found.items(), key=lambda topic: -topic[1])
+        return list(zip(codes, self.contribution[row].tolist(), strict=True))
