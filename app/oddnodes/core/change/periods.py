@@ -9,6 +9,7 @@ from oddnodes.core.change.options import Period
 from oddnodes.core.change.results import Compared, PeriodSummary, Span
 from oddnodes.core.change.snapshots import places
 from oddnodes.core.graph.building import build_graph
+from oddnodes.core.graph.calendar import END_OF_CALENDAR
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.joining import select_ids
 from oddnodes.core.graph.wording import DAY
@@ -17,7 +18,6 @@ from oddnodes.errors import InvalidInputError
 
 MOST_PERIODS = 2000
 ROWS_AT_ONCE = 2**21
-LAST_SECOND = 253_402_300_800  # of the year 9999
 
 
 class Periods(NamedTuple):
@@ -146,7 +146,7 @@ def _starts(times: Floats, period: Period) -> Floats:
     if not isinstance(period, str):
         with np.errstate(over="ignore"):
             return np.floor(times / period + 1e-9) * period  # 0.3 / 0.1 is just under 3
-    days = np.floor(np.clip(times, -LAST_SECOND, LAST_SECOND) / DAY)
+    days = np.floor(np.clip(times, -END_OF_CALENDAR, END_OF_CALENDAR) / DAY)
     if period == "day":
         return days * DAY
     if period == "week":
@@ -164,7 +164,11 @@ def _span(start: float, period: Period) -> Span:
 
 
 def _label(start: float, period: Period, dated: bool) -> str:
-    if not dated or abs(start) > LAST_SECOND or not (isinstance(period, str) or period % 1 == 0):
+    if (
+        not dated
+        or abs(start) > END_OF_CALENDAR
+        or not (isinstance(period, str) or period % 1 == 0)
+    ):
         return f"{start + 0.0:.15g}"
     moment = np.datetime64(int(start), "s")
     month = moment.astype("M8[M]")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from oddnodes.core.change.patterns import PATTERNS
 from oddnodes.core.change.reasons import ChangeReason, reason_of
 from oddnodes.core.change.results import Comparison, PeriodSummary
 from oddnodes.core.change.selection import top_nodes
+from oddnodes.core.graph.calendar import iso_seconds
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.types import Array
 from oddnodes.errors import InvalidInputError, NotFoundError
@@ -54,8 +54,7 @@ def find_period(summaries: Sequence[PeriodSummary], text: str | None) -> int:
     with suppress(ValueError):
         return starts.index(float(text))
     with suppress(ValueError):
-        moment = datetime.fromisoformat(text)
-        return starts.index(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+        return starts.index(iso_seconds(text))
     raise NotFoundError(
         f"period: nothing was compared for {text[:40]!r}. "
         f"Give the later period's label or start, from {labels[0]} to {labels[-1]}."

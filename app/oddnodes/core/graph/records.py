@@ -5,11 +5,10 @@ from math import isnan
 
 import numpy as np
 
+from oddnodes.core.graph.calendar import END_OF_CALENDAR, FIRST_SECOND
 from oddnodes.core.graph.index import UNLABELLED, Graph, TimeUnit
 from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.types import Array
-
-_FIRST_SECOND, _END_OF_CALENDAR = -62_135_596_800, 253_402_300_800  # the years 1 to 9999
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ def shown_time(time: float, unit: TimeUnit | None) -> str | float | None:
     """
     if unit is None or isnan(time):
         return None
-    if unit == "steps" or not _FIRST_SECOND <= time < _END_OF_CALENDAR:
+    if unit == "steps" or not FIRST_SECOND <= time < END_OF_CALENDAR:
         return float(time)
     return f"{np.datetime64(round(time * 1e6), 'us')}".rstrip("0").removesuffix(".") + "Z"
 

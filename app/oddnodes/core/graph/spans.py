@@ -9,8 +9,7 @@ from oddnodes.core.graph.index import Graph, TimeUnit
 from oddnodes.core.graph.labels import UNLABELLED, LabelLog
 from oddnodes.core.graph.lookup import in_span
 from oddnodes.core.graph.transfers import Transfers
-
-SECONDS_PER_DAY = 86_400
+from oddnodes.core.graph.wording import DAY
 
 
 def cut(
@@ -40,7 +39,7 @@ def cut(
 
 def flag_delay(label_delay: float | None, unit: TimeUnit | None, day: float | None = None) -> float:
     """`label_delay` in the graph's times. Unless `day` says otherwise, a step is a day."""
-    return (label_delay or 0) * (day or (SECONDS_PER_DAY if unit == "seconds" else 1))
+    return (label_delay or 0) * (day or (DAY if unit == "seconds" else 1))
 
 
 def cut_transfers(

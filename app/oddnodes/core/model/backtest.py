@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddnodes.core.graph.building import index_transfers
+from oddnodes.core.graph.calendar import END_OF_CALENDAR
 from oddnodes.core.graph.index import UNLABELLED, Graph, TimeUnit
 from oddnodes.core.graph.spans import cut
 from oddnodes.core.learning.metrics import all_metrics
@@ -23,7 +24,6 @@ from oddnodes.errors import InvalidInputError
 
 FOLDS = 3
 MOST_PERIODS = 30
-LATEST_SECOND = 2.5e11  # the calendar ends in the year 9999
 
 
 class NoBacktestError(Exception):
@@ -129,7 +129,7 @@ def _unlabelled(graph: Graph, hidden: Array) -> Graph:
 
 def _periods(times: Floats, unit: TimeUnit) -> tuple[list[str], Array]:
     """The finest calendar unit, or run of steps, that gives few enough periods to read."""
-    if unit == "seconds" and np.abs(times).max() < LATEST_SECOND:
+    if unit == "seconds" and np.abs(times).max() < END_OF_CALENDAR:
         moments = times.astype(np.int64).astype("datetime64[s]")
         for calendar_unit in "DMY":
             starts, period = np.unique(moments.astype(f"M8[{calendar_unit}]"), return_inverse=True)

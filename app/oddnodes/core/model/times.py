@@ -1,9 +1,8 @@
 """Where a temporal evaluation splits the nodes."""
 
-from datetime import UTC, datetime
-
 import numpy as np
 
+from oddnodes.core.graph.calendar import iso_seconds
 from oddnodes.core.graph.index import UNLABELLED, Graph, TimeUnit
 from oddnodes.core.model.recipe import Temporal
 from oddnodes.core.types import Floats
@@ -44,10 +43,9 @@ def split_time(graph: Graph, evaluation: Temporal) -> float:
             "The graph's times are plain numbers, so give `evaluation.test_from` as a JSON number."
         )
     try:
-        moment = datetime.fromisoformat(evaluation.test_from)
+        return iso_seconds(evaluation.test_from)
     except ValueError:
         raise InvalidInputError(
             f"`evaluation.test_from` is {evaluation.test_from!r}. Give a date such as 2024-03-01, "
             "or epoch seconds as a JSON number."
         ) from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -2,12 +2,12 @@
 
 import math
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from oddnodes.core.graph.calendar import iso_seconds
 from oddnodes.core.graph.index import TimeUnit
 from oddnodes.core.types import Floats
 from oddnodes.errors import InvalidInputError
@@ -42,8 +42,7 @@ def parse_time(value: str | float, unit: TimeUnit) -> float:
         raise InvalidInputError(f"`time` is {quoted(value)}, but this graph's times are numbers.")
     text = str(value).strip().encode(errors="replace").decode()
     with suppress(ValueError):  # far quicker for one value, and nearly always enough
-        moment = datetime.fromisoformat(text)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return iso_seconds(text)
     cell = pl.Series([text])
     seconds = parse_dates(cell, lambda: evident_order(cell))[0]
     if seconds is None:
