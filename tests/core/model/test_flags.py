@@ -76,10 +76,19 @@ def test_the_backtest_equals_a_fit_on_the_past_and_a_scoring_of_the_rest():
     found = fit(graph, "gloda").summary.metrics.backtest
     past, later = cut(graph, until=found.test_from), cut(graph, since=found.test_from)
     scores = score_graph(fit(past, "gloda", evaluation={"kind": "none"}).model, later).scores
-    judged = (past.labels != 1) & (later.labels != UNLABELLED)
+    judged = (past.labels != 1) & np.isin(np.arange(graph.node_count), [later.source, later.target])
     wanted = average_precision_score(later.labels[judged], scores.table.score[judged])
     assert (found.nodes, found.positives) == (judged.sum(), later.labels[judged].sum())
     assert found.average_precision == pytest.approx(wanted) and wanted > 0.5
+
+
+def test_the_backtest_judges_no_idle_account_and_no_earlier_flag_that_came_late():
+    rows = rows_between(SHAPES["couples"])
+    flags = [amount > 400 for _, _, amount, _ in rows]
+    graph = replace(flagged(rows, flags), label_delay=20)
+    found = fit(graph, "gloda").summary.metrics.backtest
+    later = [flag for row, flag in zip(rows, flags, strict=True) if row[3] >= found.test_from]
+    assert (found.nodes, found.positives) == (2 * len(later), 2 * sum(later))
 
 
 def test_a_scorings_metrics_leave_out_the_accounts_that_the_fit_knew():

@@ -8,6 +8,7 @@ import numpy as np
 from oddnodes.core.graph.building import index_transfers
 from oddnodes.core.graph.calendar import END_OF_CALENDAR
 from oddnodes.core.graph.index import UNLABELLED, Graph, TimeUnit
+from oddnodes.core.graph.labels import label_ends
 from oddnodes.core.graph.spans import cut
 from oddnodes.core.learning.metrics import all_metrics
 from oddnodes.core.model.ensemble import part_of
@@ -100,7 +101,7 @@ def _split(graph: Graph, recipe: BaseRecipe) -> _Split:
     undated = (graph.labels == 1) & ~flagged & ~dated
     past = _unlabelled(cut(graph, until=time), undated)
     if by_flags:
-        later = _unlabelled(cut(graph, since=time), undated)
+        later = _unlabelled(cut(graph, since=time), undated | _labelled_by_earlier(graph, time))
         measured_on = "the later transfers and their flags, for accounts with no earlier one"
     else:
         later = graph if (graph.labels == 0).any() else replace(graph, labels=graph.labels.clip(0))
@@ -109,6 +110,21 @@ def _split(graph: Graph, recipe: BaseRecipe) -> _Split:
             measured_on += "; those never reported count as licit"
         later = _unlabelled(later, undated)
     return _Split(time, graph.time_unit, past, later, measured_on)
+
+
+def _labelled_by_earlier(graph: Graph, time: float) -> Array:
+    """Accounts whose label the later transfers do not give, so that those cannot be judged by it.
+
+    An idle one is too easy to clear. One with an earlier flag that came late is no new case.
+    """
+    transfers = graph.transfers
+    if not len(transfers.flag):
+        return from_flags(graph)
+    is_later = transfers.time >= time
+    earlier, later = (
+        label_ends(transfers, counted, graph.node_count) for counted in (~is_later, is_later)
+    )
+    return from_flags(graph) & ((earlier == 1) | (later == UNLABELLED))
 
 
 def _by_node_time(graph: Graph, time: float, unit: TimeUnit) -> _Split:
