@@ -113,6 +113,15 @@ class UnavailableError(StorageError):
         super().__init__(message)
 
 
+class BucketUnavailableError(UnavailableError):
+    """The object store does not answer, or refuses the service. That passes."""
+
+    type = "urn:oddnodes:storage-unavailable"
+
+    def __init__(self, message: str = "The object store is not available. Try again soon.") -> None:
+        super().__init__(message)
+
+
 class DiskFullError(StorageError):
     """There is no room to store a file or a record."""
 

@@ -1,5 +1,6 @@
 """Settings, read from ODDNODES_* environment variables."""
 
+import re
 from pathlib import Path
 
 from pydantic import (
@@ -9,6 +10,7 @@ from pydantic import (
     PositiveInt,
     SecretStr,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -40,6 +42,10 @@ class Settings(BaseSettings, Limits):
     data_dir: Path = Path("data")
     models_dir: Path = Path("models")
     database_url: str | None = None
+    storage_url: str | None = None
+    import_url: str | None = None
+    storage_cache_bytes: PositiveInt = 20 * GIB
+    storage_timeout_seconds: PositiveFloat = 2
     root_path: str = Field("", pattern=r"^(/[\w.~-]+)*$")
     shell_prefix: str = ""
     api_key: SecretStr | None = None
@@ -61,6 +67,18 @@ class Settings(BaseSettings, Limits):
     def _without_surrounding_space(cls, value: object) -> object:
         """Secrets that come from files tend to end in a newline."""
         return (value.strip() or None) if isinstance(value, str) else value
+
+    @field_validator("storage_url", "import_url")
+    @classmethod
+    def _as_bucket_and_prefix(cls, url: str | None, info: ValidationInfo) -> str | None:
+        if url is None:
+            return None
+        url = url.strip().rstrip("/")
+        if not re.fullmatch(r"s3://[\w.-]+(/(?!\.\.?(/|$))[\w.=@+ -]+)*", url):
+            raise ValueError("write it as s3://bucket/prefix")
+        if (own := info.data.get("storage_url")) and f"{url}/".startswith(f"{own}/"):
+            raise ValueError("it must lie outside ODDNODES_STORAGE_URL")
+        return url
 
     @field_validator("root_path", mode="before")
     @classmethod

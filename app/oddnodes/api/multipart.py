@@ -11,12 +11,13 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, create_form_parser
 from starlette.concurrency import run_in_threadpool
 
+from oddnodes.api.routing import Runner
 from oddnodes.errors import InvalidInputError
-from oddnodes.service.graphs import FILE_PARTS, Delivery
+from oddnodes.service import named_files
+from oddnodes.service.deliveries import FILE_PARTS, Delivery, sent_twice
 from oddnodes.service.specs import GraphSpec
 from oddnodes.service.validation import describe_faults
 
-MOST_FILES = 100
 _BYTES_PER_WRITE = 2**20
 _LONGEST_FILE_NAME = 200
 
@@ -25,12 +26,17 @@ class _Form:
     def __init__(self, delivery: Delivery, is_url_encoded: bool) -> None:
         self.delivery, self.is_url_encoded = delivery, is_url_encoded
         self.fields: dict[str, str] = {}
+        self.urls: list[tuple[str, str]] = []  # of the files that are only named, by part
         self.complete = False
 
     def on_field(self, field: Field) -> None:
-        name, value = self._new_part(_text(field.field_name)), _text(field.value)
+        name, value = _text(field.field_name), _text(field.value)
         if self.is_url_encoded:  # as clients send `base` without a file; the parser only splits it
             value = _text(unquote_plus(value).encode())
+        if name in FILE_PARTS and value.startswith("s3://"):
+            return self.urls.append((name, value))
+        if name in self.fields or name in self.delivery.file_names:
+            raise sent_twice(name)
         if value and name in FILE_PARTS:
             raise InvalidInputError(f"{name}: send a file, as in `curl -F {name}=@{name}.csv`.")
         if value:  # forms send the fields that were left empty, too
@@ -42,11 +48,7 @@ class _Form:
             return
         if name not in FILE_PARTS:
             raise InvalidInputError(f"{name}: the file parts are {', '.join(FILE_PARTS)}.")
-        if name == "edges" and name in self.delivery.file_names:
-            name = f"edges.{1 + sum(part.startswith(name) for part in self.delivery.file_names)}"
-        name = self._new_part(name)
-        if len(self.delivery.file_names) >= MOST_FILES:
-            raise InvalidInputError(f"{MOST_FILES} files are the most. Send more as one zip file.")
+        name = self.delivery.next_part(name)
         if file.in_memory:
             file.flush_to_disk()
         with file.file_object as stream:
@@ -57,11 +59,6 @@ class _Form:
 
     def on_end(self) -> None:
         self.complete = True
-
-    def _new_part(self, name: str) -> str:
-        if name in self.fields or name in self.delivery.file_names:
-            raise InvalidInputError(f"{name}: sent twice. Only `edges` may come in several parts.")
-        return name
 
 
 def _text(raw: bytes | None) -> str:
@@ -101,6 +98,9 @@ async def receive_form(request: Request, delivery: Delivery) -> GraphSpec:
     if not form.complete:
         raise InvalidInputError("The multipart body is cut off before its closing boundary.")
     try:
-        return GraphSpec.model_validate(form.fields)
+        spec = GraphSpec.model_validate(form.fields)
     except ValidationError as error:
         raise InvalidInputError(describe_faults(error.errors())) from error
+    if form.urls:
+        await Runner(request).run(named_files.add, delivery, form.urls)
+    return spec

@@ -24,6 +24,7 @@ class ApiState:
         self.downloads = Places("downloads", service.settings.max_downloads, 64)
         self.large_bodies = Places("large requests", 2, 64)
         self._probes = DatabaseLane("probes", 1, 16, seconds)
+        self._storage_probes = Lane("probes of storage", 2, 16)
         self.audit = AuditWriter(service, DatabaseLane("audit entries", 1, 1, seconds).run)
         self.jobs = JobWatcher(lambda: self.brief.run(partial(operations.unfinished_jobs, service)))
         self.metrics = Metrics([self.live, self.ordinary, self.heavy, self.downloads])
@@ -37,3 +38,4 @@ class ApiState:
 
     async def check_readiness(self) -> None:
         await self._probes.run(partial(operations.check_readiness, self.service))
+        await self._storage_probes.run(partial(operations.check_storage, self.service))

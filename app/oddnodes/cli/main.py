@@ -98,6 +98,18 @@ def backup(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")
 
 
 @cli.command()
+def move_to_bucket() -> None:
+    """Move the stored files into ODDNODES_STORAGE_URL, while the service is stopped."""
+    from oddnodes.service import operations
+
+    settings = _settings()
+    moved = operations.move_to_bucket(settings)
+    print(f"Files moved to {settings.storage_url}: {moved.files:,}, of {moved.size:,} bytes.")
+    if moved.incomplete:
+        sys.exit(f"Error: these had a missing file already: {', '.join(moved.incomplete)}")
+
+
+@cli.command()
 def inspect(
     edges: Edges,
     features: NodeFile = None,

@@ -3,14 +3,17 @@
 import signal
 import sys
 import threading
+import time
 from contextlib import suppress
 
 from oddnodes.api import server
 from oddnodes.jobs.queue import running_queue
-from oddnodes.service import keys
-from oddnodes.service.access import Role
+from oddnodes.service import keys, operations
 from oddnodes.service.context import Service
-from oddnodes.service.faults import as_caller_error
+from oddnodes.service.faults import as_caller_error, storage_errors
+
+_KEY_ELSEWHERE = "the data folder of the first server. `oddnodes keys add` makes others."
+_SECONDS_BETWEEN_CHORES = 3
 
 
 def serve_api(service: Service, host: str, port: int, *, demo: bool, work: bool) -> None:
@@ -21,7 +24,7 @@ def serve_api(service: Service, host: str, port: int, *, demo: bool, work: bool)
         url = f"http://{shown_host}:{listener.getsockname()[1]}"
         key_place = "ODDNODES_API_KEY"
         if service.settings.api_key is None:
-            key_place = str(keys.ensure_key_file(service, "api-key", Role.ADMIN))
+            key_place = str(keys.ensure_admin_key(service) or _KEY_ELSEWHERE)
         print(f"Serving on {url} with the explorer at /docs. The admin key is in {key_place}")
         sys.stdout.flush()
         if demo:
@@ -34,7 +37,13 @@ def work(service: Service) -> None:
     _unwind_on_sigterm()
     with running_queue(service, work=True), suppress(KeyboardInterrupt):
         print(f"Worker {service.settings.worker_id!r} is taking jobs.", flush=True)
-        threading.Event().wait()
+        while True:
+            time.sleep(_SECONDS_BETWEEN_CHORES)
+            try:
+                with storage_errors():
+                    operations.trim_copies(service)
+            except Exception as error:
+                as_caller_error(error)
 
 
 def _unwind_on_sigterm() -> None:

@@ -22,6 +22,7 @@ from oddnodes.store.failures import storage_errors
 from oddnodes.store.store import Store
 
 _SECONDS_BETWEEN_CHECKS = 0.1
+_PATIENCE_SECONDS = 600
 
 
 class ChildDiedError(Exception):
@@ -104,8 +105,8 @@ def _serve(settings: Settings, pipe: Connection) -> None:
     with suppress(AttributeError, OSError):  # not every system has it, or allows it
         os.nice(10)  # calls that someone waits on come first
     # Nobody waits on a job's statements, and its own time limit ends one that hangs.
-    settings = settings.model_copy(update={"database_timeout_seconds": 600})
-    service = Service(settings, Store(settings))
+    settings = settings.model_copy(update={"database_timeout_seconds": _PATIENCE_SECONDS})
+    service = Service(settings, Store(settings, patience=_PATIENCE_SECONDS))
     with suppress(ImportError, OSError):  # the task that needs the library will report it
         warm_up(interrupted=pipe.poll)
     gc.freeze()

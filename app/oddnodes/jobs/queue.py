@@ -17,6 +17,7 @@ from oddnodes.service.faults import as_caller_error
 from oddnodes.service.kinds import kind_of
 from oddnodes.store.database import Transaction
 from oddnodes.store.failures import setup_errors, storage_errors
+from oddnodes.store.locks import SETUP
 
 _APPLICATION = "oddnodes"
 _WORKFLOW = "run_task"
@@ -115,8 +116,8 @@ def running_queue(service: Service, *, work: bool) -> Iterator[None]:
     try:
         _launch(service, list(_QUEUES) if work else [])
         service.queue = queue = DurableQueue(service, working=work)
-        if work:
-            arguments = (queue, running, stopping)
+        if worker:
+            arguments = (worker, queue, running, stopping)
             threading.Thread(target=_keep_repairing, args=arguments, daemon=True).start()
         yield
     finally:
@@ -128,12 +129,8 @@ def running_queue(service: Service, *, work: bool) -> Iterator[None]:
 
 def recover(service: Service, worker_id: str) -> int:
     """Put a dead worker's tasks back in the queue, and count them."""
-    lock = claim(service.settings, worker_id)
-    try:
-        with running_queue(service, work=False):
-            return len(DBOS.recover_workflows([worker_id]))
-    finally:
-        lock.release()
+    with claim(service.store, worker_id), running_queue(service, work=False):
+        return len(DBOS.recover_workflows([worker_id]))
 
 
 def _configuration(service: Service, work: bool, stopping: threading.Event) -> DBOSConfig:
@@ -155,7 +152,7 @@ def _launch(service: Service, queues: list[str]) -> None:
     DBOS.listen_queues(queues)
     name = service.store.database.name
     try:
-        with setup_errors(name), service.store.setup_lock:
+        with setup_errors(name), service.store.locks.take(SETUP):
             DBOS.launch()
             for queue in queues:
                 DBOS.register_queue(
@@ -168,10 +165,13 @@ def _launch(service: Service, queues: list[str]) -> None:
         raise StorageError(f"The job queue cannot start in the database {name}: {error}") from error
 
 
-def _keep_repairing(queue: DurableQueue, running: set[str], stopping: threading.Event) -> None:
+def _keep_repairing(
+    worker: Worker, queue: DurableQueue, running: set[str], stopping: threading.Event
+) -> None:
     while not stopping.wait(_SECONDS_BETWEEN_REPAIRS):
         try:
             with storage_errors():
+                worker.keep_claim()
                 queue.repair(running)
         except Exception as error:
             as_caller_error(error)

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from filelock import FileLock, Timeout
-
 from oddnodes.errors import ConflictError, OddnodesError, StorageError, UnavailableError
 from oddnodes.jobs.child import ChildDiedError
 from oddnodes.jobs.children import Children
@@ -14,8 +12,9 @@ from oddnodes.service import resources
 from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error
 from oddnodes.service.kinds import kind_of
-from oddnodes.settings import Settings
-from oddnodes.store.failures import storage_errors
+from oddnodes.store.failures import setup_errors, storage_errors
+from oddnodes.store.locks import HeldLock
+from oddnodes.store.store import Store
 
 Result = TypeVar("Result")
 
@@ -24,16 +23,16 @@ _MOST_OUTAGES = 10  # a task that meets more is likely their cause
 _SECONDS_BETWEEN_TRIES = 0.5
 
 
-def claim(settings: Settings, worker_id: str) -> FileLock:
+def claim(store: Store, worker_id: str) -> HeldLock:
     """Two live workers of one id would each take the other's running jobs for abandoned."""
-    lock = FileLock(settings.data_dir / "workers" / f"{worker_id}.lock", thread_local=False)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
+    with setup_errors(store.database.name):
+        lock = store.locks.try_take(f"workers/{worker_id}")
+    if not lock:
         raise ConflictError(
-            f"Worker {worker_id!r} is running on this data folder. Each worker needs its own"
+            f"Worker {worker_id!r} is running on this"
+            f" {'data folder' if store.shares_folder else 'database'}. Each worker needs its own"
             " ODDNODES_WORKER_ID, and only a dead one can be recovered."
-        ) from None
+        )
     return lock
 
 
@@ -44,7 +43,7 @@ class _StoppedError(Exception):
 class Worker:
     def __init__(self, service: Service) -> None:
         self._service, self._store = service, service.store
-        self._claim = claim(service.settings, service.settings.worker_id)
+        self._claim = claim(service.store, service.settings.worker_id)
         self._stopping = threading.Event()
         self._children = Children(service.settings)
         self._begun: set[tuple[str, int]] = set()
@@ -59,6 +58,14 @@ class Worker:
             return False
         self._begun.discard((resource_id, task))
         return True
+
+    def keep_claim(self) -> None:
+        """A restart of Postgres frees the locks that it keeps."""
+        try:
+            self._claim.check()
+        except UnavailableError:
+            if not self._stopping.is_set():
+                self._claim = claim(self._store, self._service.settings.worker_id)
 
     def stop(self) -> None:
         begun = list(self._begun)
@@ -87,6 +94,7 @@ class Worker:
                 return as_caller_error(refusal)
             if not isinstance(error, UnavailableError) or (outages := outages + 1) > _MOST_OUTAGES:
                 return error
+            self._persist(self._store.storage.check_writable)
         return None
 
     def _is_wanted(self, resource_id: str) -> bool:

@@ -1,6 +1,8 @@
 """Listing, describing, cancelling and deleting resources of any kind."""
 
-from oddnodes.errors import ConflictError, OddnodesError
+from contextlib import suppress
+
+from oddnodes.errors import BucketUnavailableError, ConflictError, OddnodesError
 from oddnodes.service import resources
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Listing, Service
@@ -54,7 +56,8 @@ def cancel(call: Call, job_id: str) -> Job:
     job = resources.get(service, None, job_id)
     service.store.folder.make_room()
     service.store.resources.finish(job, "cancelled", call.entry("cancelled", job.id, {}))
-    service.store.tidy(job.kind, job.id)
+    with suppress(BucketUnavailableError):  # the job's worker tidies too
+        service.store.tidy(job.kind, job.id)
     job = resources.get(service, None, job_id)
     if job.status != "cancelled":
         raise ConflictError(f"{job.id} is already {job.status}, so there is nothing to cancel.")
@@ -109,4 +112,5 @@ def _delete(call: Call, resource: Resource) -> None:
     """A running job notices that its row is gone, stops, and removes what it wrote meanwhile."""
     call.service.store.folder.make_room()
     call.service.store.resources.delete(resource, call.entry("delete", resource.id, {}))
-    call.service.store.discard_files(resource.kind, resource.id)
+    with suppress(BucketUnavailableError):  # then a sweep completes it
+        call.service.store.discard_files(resource.kind, resource.id)

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -15,9 +15,10 @@ from oddnodes.core.types import Progress
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.graph.report import UploadRead
 from oddnodes.ingest.mapping import Mapping
-from oddnodes.service import bases, resources
+from oddnodes.service import bases, named_files, resources
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Download, Outcome, Service
+from oddnodes.service.deliveries import Delivery
 from oddnodes.service.descriptions.graphs import Summary
 from oddnodes.service.kinds import new_id
 from oddnodes.service.specs import GraphSpec
@@ -28,21 +29,6 @@ from oddnodes.store.resources import Resource
 if TYPE_CHECKING:
     from oddnodes.core.algorithms.statistics import GraphStatistics
     from oddnodes.ingest.upload import UploadRequest
-
-FILE_PARTS = ("edges", "features", "labels")
-
-
-@dataclass
-class Delivery:
-    """The files of one upload. Each lies in `folder` under the name of its part."""
-
-    graph_id: str
-    folder: Path
-    file_names: dict[str, str] = field(default_factory=dict)
-
-    def link(self, part: str, path: Path) -> None:
-        (self.folder / part).symlink_to(path.resolve())
-        self.file_names[part] = path.name
 
 
 @contextmanager
@@ -100,14 +86,28 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
 def delivered(
     service: Service, job_id: str, file_names: dict[str, str], mapping: Mapping
 ) -> Iterator["UploadRequest"]:
-    """The files that were received for a job, with room to unpack them."""
+    """The files that were received for a job."""
+    with (
+        service.store.incoming.fetched(job_id) as folder,
+        opened(service, Delivery(job_id, folder, file_names), mapping) as request,
+    ):
+        yield request
+
+
+@contextmanager
+def opened(service: Service, delivery: Delivery, mapping: Mapping) -> Iterator["UploadRequest"]:
+    """With the files that it only names, and room to unpack them."""
     from oddnodes.ingest.upload import Upload, UploadRequest
 
-    folder = service.store.incoming.folder(job_id)
-    files = {part: Upload(name, folder / part) for part, name in file_names.items()}
+    folder = delivery.folder
     for left_by_a_crash in folder.glob("scratch-*"):
         shutil.rmtree(left_by_a_crash, ignore_errors=True)
     with TemporaryDirectory(prefix="scratch-", dir=folder) as scratch:
+        named = named_files.fetch(service, folder, Path(scratch))
+        files = {
+            part: Upload(name, named.get(part, folder / part))
+            for part, name in delivery.file_names.items()
+        }
         yield UploadRequest(files, mapping, service.settings, Path(scratch))
 
 

@@ -11,7 +11,10 @@ from oddnodes.service.access import Caller, Role
 from oddnodes.service.context import Service
 from oddnodes.settings import Settings
 from oddnodes.store.keys import Key
+from oddnodes.store.locks import SETUP
 from oddnodes.store.store import Store
+
+_ADMIN_KEY = "api-key"
 
 
 def add(service: Service, name: str, role: Role) -> str:
@@ -38,14 +41,28 @@ def revoke(service: Service, name: str) -> None:
         raise NotFoundError(f"No key is named {name!r}. See `oddnodes keys list`.")
 
 
+def ensure_admin_key(service: Service) -> Path | None:
+    """Its file, or None where the server that made it has another data folder."""
+    store = service.store
+    with store.locks.take(SETUP):
+        has_file = store.shares_folder or (service.settings.data_dir / _ADMIN_KEY).exists()
+        if has_file or _ADMIN_KEY not in (key.name for key in store.keys.all()):
+            return _key_file(service, _ADMIN_KEY, Role.ADMIN)
+    return None
+
+
 def ensure_key_file(service: Service, name: str, role: Role) -> Path:
     """Keep a key in the data folder, in a file of the key's name that only its owner can read."""
+    with service.store.locks.take(SETUP):
+        return _key_file(service, name, role)
+
+
+def _key_file(service: Service, name: str, role: Role) -> Path:
     path = service.settings.data_dir.resolve() / name
-    with service.store.setup_lock:
-        path.touch(mode=0o600)
-        if not path.read_text().strip():
-            path.write_text(f"{_new_key()}\n")
-        service.store.keys.add(name, role, _digest(path.read_text().strip()), replace=True)
+    path.touch(mode=0o600)
+    if not path.read_text().strip():
+        path.write_text(f"{_new_key()}\n")
+    service.store.keys.add(name, role, _digest(path.read_text().strip()), replace=True)
     return path
 
 

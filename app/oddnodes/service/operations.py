@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Service, Stream
+from oddnodes.settings import Settings
 from oddnodes.store.audit import RecordedEntry
 from oddnodes.store.backups import back_up as back_up
 from oddnodes.store.resources import Status
+
+if TYPE_CHECKING:
+    from oddnodes.store.s3.moving import Moved
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,16 @@ def check_readiness(service: Service) -> None:
     service.store.database.check_writable()
 
 
+def check_storage(service: Service) -> None:
+    service.store.storage.check()
+
+
+def move_to_bucket(settings: Settings) -> "Moved":
+    from oddnodes.store.s3 import moving
+
+    return moving.move_to_bucket(settings)
+
+
 def unfinished_jobs(service: Service) -> set[str]:
     return service.store.resources.unfinished()
 
@@ -64,6 +78,11 @@ def unfinished_jobs(service: Service) -> set[str]:
 def keep_house(service: Service) -> None:
     service.store.sweep()
     service.store.folder.refill_reserve()
+
+
+def trim_copies(service: Service) -> None:
+    """The part of keeping house that no server can do for a worker on another machine."""
+    service.store.storage.trim_copies()
 
 
 def reads_are_local(service: Service) -> bool:

@@ -17,5 +17,5 @@ def preview(call: Call, spec: GraphSpec, delivery: graphs.Delivery) -> Preview:
         base = bases.parts_of(service, resource).parts
     else:
         call.skip_audit()
-    with graphs.delivered(service, delivery.graph_id, delivery.file_names, spec) as request:
+    with graphs.opened(service, delivery, spec) as request:
         return previews.preview(request, base)

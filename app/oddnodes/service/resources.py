@@ -40,11 +40,14 @@ class Plan(NamedTuple):
 def create(
     call: Call, kind: Kind, asked: object, plan: Callable[[], Plan], resource_id: str | None = None
 ) -> Resource:
-    """Add a resource, its job and its audit entry, unless this is a retry of `asked`."""
+    """Add a resource, its job and its audit entry, unless this is a retry of `asked`.
+
+    `resource_id` is given where files have been received for it.
+    """
     service = call.service
     canonical = json.dumps([kind, to_jsonable_python(asked)], sort_keys=True)
     fingerprint = hashlib.sha256(canonical.encode()).hexdigest()
-    resource_id = resource_id or new_id(kind)
+    to_hand_over, resource_id = bool(resource_id), resource_id or new_id(kind)
     # A refused insert has lost a race, whose winner the next round's checks see and name.
     for _ in range(3):
         if first := _first_attempt(call, fingerprint):
@@ -52,6 +55,9 @@ def create(
             return first
         check_room_in_queue(service)
         request, needs, tasks = plan()
+        if to_hand_over:
+            service.store.incoming.hand_over(resource_id)
+            to_hand_over = False
         resource = Resource(
             resource_id,
             kind,

@@ -5,8 +5,6 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
-from filelock import Timeout
-
 from oddnodes.core.erasure.stand_ins import StandIns
 from oddnodes.core.graph.wording import DAY
 from oddnodes.core.monitoring.entries import Entry, TransfersEntry
@@ -15,6 +13,7 @@ from oddnodes.service.context import Service
 from oddnodes.service.erasure.job import erased_details
 from oddnodes.service.faults import as_caller_error, storage_errors
 from oddnodes.store import audit
+from oddnodes.store.locks import ERASURE, HeldLock
 from oddnodes.store.resources import Resource
 from oddnodes.store.store import Store
 
@@ -37,7 +36,9 @@ def expire_for_ever(service: Service) -> None:
 def expire(service: Service) -> None:
     """One round, unless an erasure or another server's round is under way."""
     settings, store = service.settings, service.store
-    with suppress(Timeout), store.erasures.lock.acquire(timeout=0):
+    if not (lock := store.locks.try_take(ERASURE)):
+        return
+    with lock:
         if days := settings.keep_audit_days:
             _expire_audit(store, _days_ago(days))
         if days := settings.keep_jobs_days:
@@ -45,7 +46,7 @@ def expire(service: Service) -> None:
         if days := settings.keep_transfers_days:
             for monitor_id in store.monitors.positions():
                 with suppress(NotFoundError):
-                    _expire_transfers(service, monitor_id, days)
+                    _expire_transfers(service, monitor_id, days, lock)
 
 
 def _days_ago(days: float) -> str:
@@ -90,7 +91,7 @@ def _expire_jobs(store: Store, before: str) -> None:
             store.discard_files(job.kind, job.id)
 
 
-def _expire_transfers(service: Service, monitor_id: str, days: float) -> None:
+def _expire_transfers(service: Service, monitor_id: str, days: float, lock: HeldLock) -> None:
     from oddnodes.core.monitoring.watchlist import LOOK_BACK_DAYS
     from oddnodes.service.monitoring.replica import replica_of
 
@@ -120,6 +121,7 @@ def _expire_transfers(service: Service, monitor_id: str, days: float) -> None:
                 kept = {number - start for number in store.cases.holding(monitor_id, start, stop)}
                 if rows := set(batch.unexpired_rows()) - kept - set(batch.rows_of(held)):
                     changed[sequence], count = entry.expired(rows), count + len(rows)
+        lock.check()
         store.expiry.rewrite_log(monitor_id, changed, searched)
     if count:
         store.audit.record([audit.Entry(_KEY, "expire", monitor_id, {"transfers": count})])

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from oddnodes.core.graph.ids import fold
-from oddnodes.errors import NotFoundError, StorageError
+from oddnodes.errors import NotFoundError, StorageError, UnavailableError
 from oddnodes.service import evidence, graphs, pages, score_tables
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Service
@@ -55,9 +55,13 @@ def find(call: Call, text: str, within: str | None) -> Findings:
     for kind in _SEARCHED:
         newest, _ = service.store.resources.page(0, NEWEST_SEARCHED, kind=kind, status="ready")
         for other in newest:
-            with suppress(NotFoundError, StorageError):  # one bad resource hides no other
+            try:
                 if place is None or other.id != place.id:
                     _look(call, other, found, alone=False)
+            except UnavailableError:
+                raise
+            except (NotFoundError, StorageError):
+                continue  # one bad resource hides no other
     if not (found.cases or found.sightings):
         if (named := _resource(service, text)) and named.kind == "models":
             return Findings(text, named.id)

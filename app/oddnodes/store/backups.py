@@ -3,8 +3,8 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -12,9 +12,11 @@ import sqlalchemy as sa
 from oddnodes.errors import InvalidInputError, StorageError
 from oddnodes.settings import Settings
 from oddnodes.store.database import Database
-from oddnodes.store.files import sha256
+from oddnodes.store.files import key_of, sha256
 from oddnodes.store.folder import DATABASE_ID, make_private_folder
+from oddnodes.store.incoming import INCOMING
 from oddnodes.store.resources import Resource
+from oddnodes.store.storage import Folders, Storage
 from oddnodes.store.store import Store
 from oddnodes.store.tables import resources
 
@@ -45,9 +47,8 @@ def back_up(settings: Settings, target: Path) -> Backup:
     with store.backup_locks.holding():
         rows = (_copy_sqlite if embedded else _dump_postgres)(store.database, partial)
         stored = [Resource(**row._asdict()) for row in rows]
-        for path in _unlisted_files(store, stored):
-            _copy(path, copy.data_dir / path.relative_to(settings.data_dir))
-        damaged = _copy_listed_files(store, Store(copy), stored)
+        _copy_unlisted_files(store, copy.data_dir, stored)
+        damaged = _copy_listed_files(store.storage, Folders(copy), stored)
     _flush(partial)
     partial.replace(database)  # last, so that a backup that was cut short cannot be restored
     return Backup(database, len(stored), damaged)
@@ -83,32 +84,32 @@ def _dump_postgres(database: Database, path: Path) -> list[sa.Row]:
         return list(connection.execute(sa.select(resources)))
 
 
-def _unlisted_files(store: Store, stored: list[Resource]) -> Iterator[Path]:
+def _copy_unlisted_files(store: Store, target: Path, stored: list[Resource]) -> None:
     """The folder's own few files, and the uploads that jobs have yet to read."""
-    paths = [store.folder.path / name for name in (DATABASE_ID, *_KEY_FILES)]
+    for name in (DATABASE_ID, *_KEY_FILES):
+        if (store.folder.path / name).is_file():
+            _flush(shutil.copyfile(store.folder.path / name, target / name))
     for resource in stored:
         if not resource.finished:
-            paths += store.incoming.folder(resource.id).glob("*")
-    return filter(Path.is_file, paths)
+            store.incoming.copy_out(resource.id, target / INCOMING / resource.id)
+    for path in target.glob(f"{INCOMING}/*/*"):
+        _flush(path)
 
 
-def _copy_listed_files(store: Store, copy: Store, stored: list[Resource]) -> list[str]:
-    is_whole: dict[Path, bool] = {}  # graphs share parts
-    damaged = []
-    for resource in stored:
-        for part, digest in resource.files.items():
-            source, target = store.files.path(resource, part), copy.files.path(resource, part)
-            if source not in is_whole:
-                is_whole[source] = source.exists() and sha256(_copy(source, target)) == digest
-        if not all(is_whole[store.files.path(resource, part)] for part in resource.files):
-            damaged.append(resource.id)
-    return damaged
+def _copy_listed_files(storage: Storage, copy: Folders, stored: list[Resource]) -> list[str]:
+    @cache  # graphs share parts
+    def copied_whole(key: str) -> bool:
+        target = copy.path(key)
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            storage.copy_out(key, target)
+        except FileNotFoundError:
+            return False
+        _flush(target)
+        return sha256(target) == target.stem
 
-
-def _copy(source: Path, target: Path) -> Path:
-    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _flush(shutil.copyfile(source, target))
-    return target
+    whole = {one.id: [copied_whole(key_of(one, part)) for part in one.files] for one in stored}
+    return [resource_id for resource_id, files in whole.items() if not all(files)]
 
 
 def _flush(path: Path) -> None:

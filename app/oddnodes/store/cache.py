@@ -2,10 +2,11 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 Value = TypeVar("Value")
 
@@ -20,11 +21,29 @@ class _Entry:
     loading: threading.Lock = field(default_factory=threading.Lock)
 
 
+class Sources(Protocol):
+    """What the cache asks about the files that its entries came from."""
+
+    def size_of(self, path: Path) -> int: ...
+
+    def deleted(self, paths: Collection[Path]) -> set[Path]: ...
+
+
+class _OnDisk:
+    def size_of(self, path: Path) -> int:
+        with suppress(FileNotFoundError):
+            return path.stat().st_size
+        return 0
+
+    def deleted(self, paths: Collection[Path]) -> set[Path]:
+        return {path for path in paths if not path.exists()}
+
+
 class Cache:
     """The least recently used entries go first. By default one weighs as much as its files."""
 
-    def __init__(self, most_bytes: int) -> None:
-        self._most_bytes = most_bytes
+    def __init__(self, most_bytes: int, sources: Sources | None = None) -> None:
+        self._most_bytes, self._sources = most_bytes, sources or _OnDisk()
         self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
         self._lock = threading.Lock()
         self.erasures = 0
@@ -55,8 +74,7 @@ class Cache:
         with entry.loading:
             if entry.value is None:
                 entry.value = load()
-                entry.size = sum(path.stat().st_size for path in paths if path.exists())
-                entry.size = weigh(entry.value) if weigh else entry.size
+                entry.size = weigh(entry.value) if weigh else sum(map(self._sources.size_of, paths))
                 self._shrink()
             return entry.value
 
@@ -64,8 +82,9 @@ class Cache:
         """A mapped file takes up its disk space until every process has let go of it."""
         with self._lock:
             entries = list(self._entries.items())
+        deleted = self._sources.deleted({path for _, entry in entries for path in entry.paths})
         for key, entry in entries:
-            if not all(path.exists() for path in entry.paths):
+            if not deleted.isdisjoint(entry.paths):
                 with self._lock:
                     self._entries.pop(key, None)
 

@@ -1,19 +1,18 @@
 """What an erasure reads and writes in the database, and the list of ids that it works from."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from filelock import FileLock
 
 from oddnodes.core.monitoring.case import CaseTransfer
 from oddnodes.store.cases import StoredDecision
 from oddnodes.store.database import Database, Transaction
 from oddnodes.store.erasure_tables import erasure_count
+from oddnodes.store.incoming import write_durably
 from oddnodes.store.monitor_tables import case_transfers, cases, monitor_log, monitors
 from oddnodes.store.packed import pack, unpack
 from oddnodes.store.resources import UNFINISHED, Resource
@@ -64,10 +63,8 @@ def _rewrite(
 
 
 class Erasures:
-    def __init__(self, database: Database, data_dir: Path) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        # Held by whoever rewrites rows that otherwise never change.
-        self.lock = FileLock(data_dir / "erasure.lock")
 
     def done(self) -> int:
         return self._database.row(sa.select(erasure_count.c.done))[0]
@@ -142,10 +139,7 @@ class Erasures:
 
 def write_stand_ins(folder: Path, by_folded_id: dict[str, str]) -> None:
     """The ids wait beside uploads, and not in the database, whose log would keep them."""
-    with (folder / _STAND_INS).open("w") as file:
-        json.dump(by_folded_id, file)
-        file.flush()
-        os.fsync(file.fileno())
+    write_durably(folder / _STAND_INS, json.dumps(by_folded_id).encode())
 
 
 def read_stand_ins(folder: Path) -> dict[str, str] | None:

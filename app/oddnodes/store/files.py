@@ -7,22 +7,21 @@ and its name in `Resource.files` has a slash, as in `transfers/0`.
 import hashlib
 import mmap
 import os
-import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, BinaryIO
-from uuid import uuid4
 
 import joblib
 import numpy as np
 
 from oddnodes.errors import StorageError
-from oddnodes.settings import Settings
 from oddnodes.store.part_users import PartUsers
 from oddnodes.store.resources import Kind, Resource
+from oddnodes.store.storage import PARTS, Storage
 
 FORMAT = 2
 
@@ -31,8 +30,8 @@ _MAP_FROM_BYTES = 32 * 2**20
 
 
 class Files:
-    def __init__(self, settings: Settings, users: PartUsers) -> None:
-        self._settings, self._users = settings, users
+    def __init__(self, storage: Storage, users: PartUsers) -> None:
+        self._storage, self._users = storage, users
 
     def write(self, resource: Resource, content: Any, part: str = "") -> str:
         """Store plain data durably, and return the digest to record."""
@@ -40,88 +39,92 @@ class Files:
         return self.write_bytes(resource, lambda file: joblib.dump(stored, file), part)
 
     def write_bytes(self, resource: Resource, dump: Callable[[BinaryIO], object], part: str) -> str:
-        folder = self._folder(resource.kind, resource.id)
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        partial = folder / f"{uuid4().hex}.partial"
-        try:
-            with partial.open("wb") as file, ThreadPoolExecutor(1) as background:
+        with self._storage.drafting(f"{resource.kind}/{resource.id}") as draft:
+            with draft.open("wb") as file, ThreadPoolExecutor(1) as background:
                 dump(file)
                 file.flush()
-                hashed = background.submit(sha256, partial)
+                hashed = background.submit(sha256, draft)
                 if not part.startswith("index/"):  # which can be built again, and is large
                     os.fsync(file.fileno())
                 digest = hashed.result()
-            path = self._path(resource, part, digest)
             if _is_shared(part):
                 # Claimed first, so that deleting another graph with this part cannot take it.
                 self.claim(resource, {part: digest})
-                path.parent.mkdir(mode=0o700, exist_ok=True)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+            self._storage.put(draft, _key(resource, part, digest))
         return digest
 
     def claim(self, resource: Resource, parts: dict[str, str]) -> None:
         """Keep these parts of another graph for as long as the resource exists."""
-        names = {self._path(resource, part, digest).name for part, digest in parts.items()}
+        names = {_name(part, digest) for part, digest in parts.items()}
         self._users.add(resource.id, names)
 
     def read(self, resource: Resource, part: str) -> Any:
         # Loading runs pickle, so nothing is loaded that we did not write.
-        path = self.verified(resource, part)
-        try:
-            with path.open("rb") as file:
-                if os.fstat(file.fileno()).st_size < _MAP_FROM_BYTES:
-                    stored = joblib.load(file)
-                else:
-                    whole = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-                    stored = _within(whole, joblib.load(path, mmap_mode="r"))
-        except FileNotFoundError as error:
-            raise _unreadable(resource, "missing") from error
+        with self.verified(resource, part) as path, path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size < _MAP_FROM_BYTES:
+                stored = joblib.load(file)
+            else:
+                whole = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+                stored = _within(whole, joblib.load(path, mmap_mode="r"))
         if stored["format"] > FORMAT:
             raise StorageError(f"{resource.id} was stored by a later release. Upgrade oddnodes.")
         return stored["content"]
 
-    def verified(self, resource: Resource, part: str) -> Path:
+    @contextmanager
+    def verified(self, resource: Resource, part: str) -> Iterator[Path]:
         """Where to read a file whose content matches its digest."""
-        path = self.path(resource, part)
+        key = key_of(resource, part)
         try:
-            if sha256(path) != resource.files[part]:
-                raise _unreadable(resource, "damaged")
+            for _ in range(2):
+                with self._storage.reading(key) as path:
+                    if sha256(path) == resource.files[part]:
+                        yield path
+                        return
+                if not self._storage.drop_copy(key):
+                    break
         except FileNotFoundError as error:
             raise _unreadable(resource, "missing") from error
-        return path
+        raise _unreadable(resource, "damaged")
+
+    def for_scanning(self, resource: Resource, part: str) -> Path | BinaryIO:
+        """Not checked against its digest."""
+        return self._storage.for_scanning(key_of(resource, part))
 
     def path(self, resource: Resource, part: str) -> Path:
-        return self._path(resource, part, resource.files[part])
+        """What the cache knows the file by. To read it, use `verified`."""
+        return self._storage.path(key_of(resource, part))
+
+    def are_stored(self, resources: Iterable[Resource]) -> bool:
+        return self._storage.has_all({key_of(one, part) for one in resources for part in one.files})
 
     def has_any(self, resource: Resource) -> bool:
         """Whether its job has written or claimed a file."""
-        folder = self._folder(resource.kind, resource.id)
-        return any(folder.glob("*")) or bool(self._users.of(resource.id))
+        folder = f"{resource.kind}/{resource.id}"
+        return bool(self._storage.keys_in(folder) or self._users.of(resource.id))
 
     def remove(self, kind: Kind, resource_id: str, *, keep: Collection[str] = ()) -> None:
         """All but the files with the digests `keep`, and the parts that other graphs use."""
-        folder, keep = self._folder(kind, resource_id), set(keep)
-        if not keep:
-            shutil.rmtree(folder, ignore_errors=True)
-        for path in folder.glob("*"):
-            if path.stem not in keep:
-                path.unlink(missing_ok=True)
+        storage, folder, keep = self._storage, f"{kind}/{resource_id}", set(keep)
+        if keep:
+            storage.remove([key for key in storage.keys_in(folder) if Path(key).stem not in keep])
+        else:
+            storage.remove_folder(folder)
         if names := {name for name in self._users.of(resource_id) if Path(name).stem not in keep}:
             with self._users.releasing(resource_id, names) as unused:
-                for name in unused:
-                    (self._settings.data_dir / "parts" / name).unlink(missing_ok=True)
+                storage.remove([f"{PARTS}/{name}" for name in unused])
 
-    def _path(self, resource: Resource, part: str, digest: str) -> Path:
-        name = f"{digest}.parquet" if part.startswith("transfers/") else f"{digest}.joblib"
-        if _is_shared(part):
-            return self._settings.data_dir / "parts" / name
-        return self._folder(resource.kind, resource.id) / name
 
-    def _folder(self, kind: Kind, resource_id: str) -> Path:
-        root = self._settings.models_dir if kind == "models" else self._settings.data_dir / kind
-        return root / resource_id
+def key_of(resource: Resource, part: str) -> str:
+    return _key(resource, part, resource.files[part])
+
+
+def _key(resource: Resource, part: str, digest: str) -> str:
+    folder = PARTS if _is_shared(part) else f"{resource.kind}/{resource.id}"
+    return f"{folder}/{_name(part, digest)}"
+
+
+def _name(part: str, digest: str) -> str:
+    return f"{digest}.parquet" if part.startswith("transfers/") else f"{digest}.joblib"
 
 
 def sha256(path: Path) -> str:

@@ -95,7 +95,8 @@ class Graphs:
 
     def verify(self, resource: Resource) -> None:
         for name in resource.files:
-            self._files.verified(resource, name)
+            with self._files.verified(resource, name):
+                pass
 
     def _read(self, resource: Resource) -> Graph:
         if is_format_1(resource):
@@ -118,13 +119,16 @@ class Graphs:
 
             from oddnodes.core.graph.tables import from_table
 
-            with parquet.ParquetFile(self._files.verified(resource, name), memory_map=True) as file:
+            with (
+                self._files.verified(resource, name) as path,
+                parquet.ParquetFile(path, memory_map=True) as file,
+            ):
                 return from_table(file.read())
 
         def scan() -> "pl.LazyFrame":
             import polars as pl
 
-            return pl.scan_parquet(self._files.path(resource, name), glob=False)
+            return pl.scan_parquet(self._files.for_scanning(resource, name), glob=False)
 
         return TransferPart(load, scan)
 

@@ -1,5 +1,6 @@
 """Uploaded files, from their first byte until their job has read them."""
 
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +10,8 @@ from filelock import FileLock, Timeout
 
 from oddnodes.errors import StorageError
 from oddnodes.store.failures import storage_errors
+
+INCOMING = "incoming"
 
 
 class Incoming:
@@ -30,6 +33,19 @@ class Incoming:
                 with suppress(StorageError), storage_errors():  # then a sweep decides
                     self._remove_unless_awaited(graph_id)
 
+    def hand_over(self, graph_id: str) -> None:
+        """Put what has been received where every worker can read it, as it already is here."""
+
+    @contextmanager
+    def fetched(self, graph_id: str) -> Iterator[Path]:
+        """The folder, for its job."""
+        yield self.folder(graph_id)
+
+    def copy_out(self, graph_id: str, folder: Path) -> None:
+        for path in filter(Path.is_file, self.folder(graph_id).glob("*")):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            shutil.copyfile(path, folder / path.name)
+
     def remove(self, graph_id: str) -> None:
         shutil.rmtree(self.folder(graph_id), ignore_errors=True)
 
@@ -45,3 +61,10 @@ class Incoming:
 
     def _lock(self, graph_id: str) -> FileLock:
         return FileLock(self.folder(graph_id) / "lock", timeout=0, thread_local=False)
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,12 +1,26 @@
 """Brings a database's tables up to this release."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
 from oddnodes.errors import StorageError
 from oddnodes.store.database import Database
-from oddnodes.store.tables import audit, identity, metadata
+from oddnodes.store.tables import audit, discards, identity, metadata, resources
+
+
+@dataclass(frozen=True)
+class State:
+    """What a database of any release says of itself."""
+
+    is_set_up: bool = False
+    identity: str | None = None  # format 1 had none
+    storage_url: str | None = None  # None where its files lie in folders
+    was_used: bool = False
+    has_files: bool = False
 
 
 def migrate(database: Database) -> None:
@@ -44,12 +58,25 @@ def exists(connection: sa.Connection) -> bool:
     return {"resources", "discards", "api_keys"} <= set(sa.inspect(connection).get_table_names())
 
 
-def identity_of(connection: sa.Connection) -> str | None:
-    """Format 1 had none."""
-    if not sa.inspect(connection).has_table(identity.name):
-        return None
-    return connection.scalar(sa.select(identity.c.id))
+def state_of(database: Database) -> State:
+    """Changes nothing."""
+    if database.file and not database.file.exists():
+        return State()
+    with database.engine.connect() as connection:
+        if not exists(connection):
+            return State()
+
+        def has_rows(table: sa.Table) -> bool:
+            return connection.scalar(sa.select(table.c.id).limit(1)) is not None
+
+        own: Mapping[Any, Any] = {}
+        if sa.inspect(connection).has_table(identity.name):
+            every_column = sa.select(sa.text("*")).select_from(identity)
+            own = connection.execute(every_column).mappings().first() or {}
+        has_files = has_rows(resources) or has_rows(discards)
+        return State(True, own.get("id"), own.get("storage_url"), has_rows(audit), has_files)
 
 
-def was_used(connection: sa.Connection) -> bool:
-    return connection.scalar(sa.select(audit.c.id).limit(1)) is not None
+def record_storage_url(database: Database, url: str) -> None:
+    with database.durable.begin() as transaction:
+        transaction.execute(sa.update(identity).values(storage_url=url))

@@ -1,8 +1,10 @@
 """Everything that is kept, and the rules that keep rows and files in step."""
 
-from filelock import FileLock
+from functools import partial
+from typing import TYPE_CHECKING
 
 from oddnodes.core.types import Plain
+from oddnodes.errors import StorageError
 from oddnodes.settings import Settings
 from oddnodes.store import schema
 from oddnodes.store.attempts import Attempts
@@ -18,23 +20,46 @@ from oddnodes.store.files import Files
 from oddnodes.store.folder import DataFolder
 from oddnodes.store.graphs import Graphs
 from oddnodes.store.holds import Holds
-from oddnodes.store.incoming import Incoming
+from oddnodes.store.incoming import INCOMING, Incoming
 from oddnodes.store.keys import Keys
+from oddnodes.store.locks import SETUP, FileLocks, Locks
 from oddnodes.store.monitors import Monitors
 from oddnodes.store.names import Names
 from oddnodes.store.outbox import Outbox
 from oddnodes.store.part_users import PartUsers
+from oddnodes.store.postgres_locks import PostgresBackupLocks, PostgresLocks
 from oddnodes.store.resources import Kind, Resource, Resources
+from oddnodes.store.storage import Folders, Storage
 from oddnodes.store.trials import Trials
+
+if TYPE_CHECKING:
+    from oddnodes.store.s3.bucket import Bucket
+    from oddnodes.store.s3.incoming import BucketIncoming
 
 
 class Store:
-    def __init__(self, settings: Settings) -> None:
-        """Reads and writes nothing yet."""
+    storage: Storage
+    incoming: "Incoming | BucketIncoming"
+    locks: Locks
+    backup_locks: BackupLocks | PostgresBackupLocks
+
+    def __init__(self, settings: Settings, *, patience: float = 0) -> None:
+        """Reads and writes nothing yet. A new file waits `patience` seconds for a bucket."""
         self.folder = DataFolder(settings.data_dir)
-        self.backup_locks = BackupLocks(settings.data_dir)
         self.database = Database(settings)
-        self.cache = Cache(settings.cache_bytes)
+        self._bucket: Bucket | None = None
+        if settings.storage_url:
+            self._use_bucket(settings.storage_url, settings, patience)
+        else:
+            self.storage, self.cache = Folders(settings), Cache(settings.cache_bytes)
+            self.incoming = Incoming(settings.data_dir / INCOMING, self._is_upload_needed)
+        self.shares_folder = self.database.embedded or not settings.storage_url
+        if self.shares_folder:
+            self.locks = FileLocks(settings.data_dir)
+            self.backup_locks = BackupLocks(settings.data_dir)
+        else:
+            self.locks = PostgresLocks(self.database)
+            self.backup_locks = PostgresBackupLocks(self.database)
         self.resources = Resources(self.database, self.cache.notice_erasures)
         self.names = Names(self.database, self.cache.notice_erasures)
         self.trials = Trials(self.database)
@@ -45,35 +70,66 @@ class Store:
         self.keys = Keys(self.database)
         self.audit = Audit(self.database)
         self.holds = Holds(self.database)
-        self.erasures = Erasures(self.database, settings.data_dir)
+        self.erasures = Erasures(self.database)
         self.expiry = Expiry(self.database)
-        self.files = Files(settings, PartUsers(self.database))
-        self.incoming = Incoming(settings.data_dir / "incoming", self._is_upload_needed)
+        self.files = Files(self.storage, PartUsers(self.database))
         self.graphs = Graphs(self.files, self.cache, self.resources)
-        # Held while a process sets up what several share, such as the schema.
-        self.setup_lock = FileLock(settings.data_dir / "setup.lock")
+
+    def _use_bucket(self, url: str, settings: Settings, patience: float) -> None:
+        from oddnodes.store.s3.bucket import Bucket
+        from oddnodes.store.s3.incoming import BucketIncoming
+        from oddnodes.store.s3.listing import unlisted
+        from oddnodes.store.s3.storage import BucketStorage
+
+        self._bucket = Bucket(url, settings.storage_timeout_seconds)
+        storage = BucketStorage(self._bucket, settings, partial(unlisted, self.database), patience)
+        self.storage, self.cache = storage, Cache(settings.cache_bytes, storage)
+        self.incoming = BucketIncoming(
+            storage, self._is_upload_needed, lambda job_id: bool(self.resources.find(id=job_id))
+        )
+
+    def checked_database(self) -> schema.State:
+        """Changes nothing. Refuses a database that is not the data folder's."""
+        with setup_errors(self.database.name):
+            state = schema.state_of(self.database)
+        self.folder.check_database(self.database.name, state.identity, was_used=state.was_used)
+        return state
 
     def is_set_up(self) -> bool:
-        """Changes nothing. Refuses a database that is not the data folder's."""
-        database, identity = self.database, None
-        is_set_up = was_used = False
-        if database.file is None or database.file.exists():
-            with setup_errors(database.name), database.engine.connect() as connection:
-                if is_set_up := schema.exists(connection):
-                    identity, was_used = schema.identity_of(connection), schema.was_used(connection)
-        self.folder.check_database(database.name, identity, was_used=was_used)
-        return is_set_up
+        """Also refuses to look for files elsewhere than the database has them."""
+        state, name = self.checked_database(), self.database.name
+        url = self._bucket.url if self._bucket else None
+        if state.storage_url and state.storage_url != url:
+            raise StorageError(
+                f"The database {name} keeps its files in {state.storage_url}. Set"
+                " ODDNODES_STORAGE_URL to that."
+            )
+        if state.has_files and state.storage_url != url:
+            raise StorageError(
+                f"The database {name} keeps its files in folders. Stop the service and run"
+                " `oddnodes move-to-bucket` there, or unset ODDNODES_STORAGE_URL."
+            )
+        if self._bucket:
+            from oddnodes.store.s3 import ownership
+
+            ownership.check_database(self._bucket, name, state.identity, has_files=state.has_files)
+        return state.is_set_up
 
     def set_up(self) -> None:
         database = self.database
         self.folder.create()
         self.folder.make_room()
-        with self.setup_lock, setup_errors(database.name):
+        with setup_errors(database.name), self.locks.take(SETUP):
             if not self.is_set_up() and database.file:
                 database.file.touch(mode=0o600)  # SQLite gives its other files the same mode
             schema.migrate(database)
-            with database.engine.connect() as connection:
-                self.folder.record_database(database.name, str(schema.identity_of(connection)))
+            identity = str(schema.state_of(database).identity)
+            self.folder.record_database(database.name, identity)
+            if self._bucket:
+                from oddnodes.store.s3 import ownership
+
+                ownership.record_database(self._bucket, database.name, identity)
+                schema.record_storage_url(database, self._bucket.url)
             self.sweep()
 
     def load(self, resource: Resource, part: str) -> Plain:
@@ -107,11 +163,14 @@ class Store:
         A stored file is never removed just because no row lists it: the database may have been
         restored from an earlier day than the folder.
         """
-        for resource_id, kind in self.resources.discarded():
-            self.discard_files(kind, resource_id)
-        self.incoming.sweep()
-        self.cache.notice_erasures(self.erasures.done())
-        self.cache.drop_deleted()
+        try:
+            for resource_id, kind in self.resources.discarded():
+                self.discard_files(kind, resource_id)
+            self.incoming.sweep()
+        finally:  # the caches need no bucket
+            self.cache.notice_erasures(self.erasures.done())
+            self.cache.drop_deleted()
+            self.storage.trim_copies()
 
     def _is_upload_needed(self, resource_id: str) -> bool:
         return self.resources.is_unfinished(resource_id) or self.backup_locks.any_held()

@@ -82,7 +82,12 @@ attempts = sa.Table(
 )
 
 # One row, which the data folder records too.
-identity = sa.Table("identity", metadata, sa.Column("id", sa.String, primary_key=True))
+identity = sa.Table(
+    "identity",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("storage_url", sa.String),
+)
 
 api_keys = sa.Table(
     "api_keys",

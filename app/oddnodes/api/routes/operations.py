@@ -57,7 +57,7 @@ async def health() -> dict[str, str]:
 
 @router.get("/ready", response_model=dict[str, str])
 async def ready(request: Request) -> Response:
-    """The database takes writes too, and the disk has room."""
+    """The database takes writes too, the disk has room, and any bucket answers."""
     try:
         await request.app.state.api.check_readiness()
     except DiskFullError as error:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from filelock import Timeout
 from pydantic_core import from_json
 
 from oddnodes.core.erasure.records import in_answer, in_audit_entry, in_request
@@ -21,6 +20,7 @@ from oddnodes.service.holds import NodesSpec
 from oddnodes.service.kinds import new_id
 from oddnodes.store.compaction import compact
 from oddnodes.store.erasures import read_stand_ins, write_stand_ins
+from oddnodes.store.locks import ERASURE, HeldLock
 from oddnodes.store.resources import Resource
 from oddnodes.store.store import Store
 from oddnodes.store.tables import now
@@ -67,27 +67,28 @@ def run(service: Service, erasure: Resource, task: int, progress: Progress) -> O
     # Their files may name the accounts, and would bring them back.
     while _any_unfinished(store, erasure.created_at, lambda job: job.kind in ("graphs", "feeds")):
         pause(0, "waiting for earlier uploads")()
-    while not _try_lock(store):
+    while not (lock := store.locks.try_take(ERASURE)):
         pause(0, "waiting for another erasure")()
     try:
-        ids = read_stand_ins(store.incoming.folder(erasure.id))
-        summary = erasure.summary or _swap(service, erasure, ids, progress)  # which sets it
+        with store.incoming.fetched(erasure.id) as folder:
+            ids = read_stand_ins(folder)
+        summary = erasure.summary or _swap(service, erasure, ids, lock, progress)  # which sets it
         if ids:
-            _rewrite_records(store, StandIns(ids), progress)
+            _rewrite_records(store, StandIns(ids), lock, progress)
             store.incoming.remove(erasure.id)
         # A job that the swap overtook starts again, and its first files go when it ends.
         swapped = now()
         while _any_unfinished(store, swapped, store.files.has_any):
             pause(0.85, "waiting for running jobs")()
-        while not _tidy(store):
+        while not _tidy(store, lock):
             pause(0.9, "waiting for a backup")()
         progress(0.95, "compacting the database")
         compact(store.database, pause(0.95, "waiting for readers of the database"))
     except OddnodesError:
-        _tidy(store)
+        _tidy(store, lock)
         raise
     finally:
-        store.erasures.lock.release()
+        lock.release()
     return Outcome(summary, {})
 
 
@@ -101,7 +102,11 @@ def _protected(store: Store, nodes: list[str]) -> dict[str, list[str]]:
 
 
 def _swap(
-    service: Service, erasure: Resource, ids: dict[str, str] | None, progress: Progress
+    service: Service,
+    erasure: Resource,
+    ids: dict[str, str] | None,
+    lock: HeldLock,
+    progress: Progress,
 ) -> dict[str, int]:
     """Write new files beside the old ones, and then change over to all of them at once."""
     from oddnodes.service.erasure.rewrite import Rewrite, StaleError
@@ -112,6 +117,7 @@ def _swap(
     while True:
         rewrite.prepare(lambda done, stage: progress(0.7 * done, stage))
         with suppress(StaleError), store.erasures.swapping() as swap:
+            lock.check()
             if not store.resources.is_unfinished(erasure.id):
                 raise ConflictError(f"{erasure.id} has been cancelled or deleted.")
             if _protected(store, list(ids)):
@@ -126,7 +132,7 @@ def _swap(
     return summary
 
 
-def _rewrite_records(store: Store, stand_ins: StandIns, progress: Progress) -> None:
+def _rewrite_records(store: Store, stand_ins: StandIns, lock: HeldLock, progress: Progress) -> None:
     for resource in store.erasures.resources():
         progress(0.75, "rewriting records")
         key = resource.idempotency_key
@@ -139,10 +145,12 @@ def _rewrite_records(store: Store, stand_ins: StandIns, progress: Progress) -> N
         if changed := {name: one for name, one in new.items() if one != getattr(resource, name)}:
             if "request" in changed:
                 changed |= {"fingerprint": None, "idempotency_key": None}
+            lock.check()
             store.erasures.rewrite_resource(resource.id, **changed)
     for details in store.erasures.audit_details():
         progress(0.8, "rewriting the audit trail")
         if changes := erased_details(details, stand_ins):
+            lock.check()
             store.erasures.rewrite_audit(changes)
 
 
@@ -156,10 +164,11 @@ def erased_details(details: dict[int, str], stand_ins: StandIns) -> dict[int, ob
     }
 
 
-def _tidy(store: Store) -> bool:
+def _tidy(store: Store, lock: HeldLock) -> bool:
     """Of every resource, since an earlier attempt may have left its files too."""
     store.sweep()
     for resource in store.erasures.resources():
+        lock.check()  # or these could be another erasure's new files
         if (resource.kind, resource.status) != ("monitors", "ready"):
             if not store.tidy(resource.kind, resource.id):
                 return False
@@ -173,9 +182,3 @@ def _tidy(store: Store) -> bool:
 def _any_unfinished(store: Store, before: str, test: Callable[[Resource], bool]) -> bool:
     jobs = store.erasures.resources(unfinished=True)
     return any(job.created_at < before and test(job) for job in jobs)
-
-
-def _try_lock(store: Store) -> bool:
-    with suppress(Timeout):
-        return bool(store.erasures.lock.acquire(timeout=0))
-    return False

@@ -96,10 +96,11 @@ class Rewrite:
             if not self._monitors[monitor_id].apply(swap):
                 raise StaleError
             self.found.update(self._monitors[monitor_id].found)
-        for new in map(self._changed.__getitem__, ready & self._changed.keys()):
-            if not all(self._store.files.path(new, part).exists() for part in new.files):
-                self._start()  # the end of its job has tidied them away
-                raise StaleError
+        changed = [self._changed[resource_id] for resource_id in ready & self._changed.keys()]
+        if not self._store.files.are_stored(changed):
+            self._start()  # the end of a job has tidied them away
+            raise StaleError
+        for new in changed:
             swap.resource(new.id, files=new.files, summary=new.summary)
 
     def _graph(self, graph: Resource) -> Resource:

@@ -88,7 +88,7 @@ class Checkpoints:
     def register(self, log: LockedLog, checkpoint: Checkpoint) -> bool:
         """False if another server's tidying has taken a file before it was listed."""
         listed = replace(self._monitor, files=checkpoint.files)
-        if whole := all(self._files.path(listed, part).exists() for part in listed.files):
+        if whole := self._files.are_stored([listed]):
             log.register(checkpoint)
         return whole
 
