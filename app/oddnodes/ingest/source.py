@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from oddnodes.core.graph.wording import abridged
 from oddnodes.errors import InvalidInputError, LimitError, Question
 from oddnodes.settings import Limits
 
@@ -77,8 +78,7 @@ class Source:
 
 def quoted(value: object) -> str:
     """A user's value for a message: short, and on one line."""
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    return repr(abridged(str(value)))
 
 
 def listed(values: list[str]) -> str:

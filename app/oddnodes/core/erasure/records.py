@@ -20,6 +20,7 @@ _ID_FIELDS = (
     "counterparties",
 )
 _CAPTIONS = ("file", "files", "sheet", "ignored_sheets")
+_SHEETS_ASKED_FOR = ("edges_sheet", "features_sheet", "labels_sheet")
 
 
 def in_answer(record: Record, stand_ins: StandIns) -> Record:
@@ -46,8 +47,9 @@ def in_audit_entry(detail: Record, stand_ins: StandIns) -> Record:
 
 def in_request(record: Record, stand_ins: StandIns) -> Record:
     """Of what the service acts on, where only users' own words may change."""
-    rules = dict.fromkeys(_CAPTIONS, stand_ins.in_own_text)
-    rules |= dict.fromkeys(("where", "name", "notes"), stand_ins.in_any_text)
+    rules: dict[str, Rule] = dict.fromkeys(_CAPTIONS, stand_ins.in_own_text)
+    rules |= dict.fromkeys(("where", "name", "notes", *_SHEETS_ASKED_FOR), stand_ins.in_any_text)
+    rules["account"] = lambda node: stand_ins.in_field(node.strip())  # a statement's own
     return rewritten(record, rules, str)
 
 

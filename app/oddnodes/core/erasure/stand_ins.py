@@ -6,11 +6,12 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from oddnodes.core.graph.ids import NodeIds, fold
+from oddnodes.core.graph.wording import abridged
 from oddnodes.core.types import Nodes
 
 if TYPE_CHECKING:
@@ -34,6 +35,21 @@ def is_distinctive(node_id: str) -> bool:
     """
     is_plain = node_id.isalpha() or node_id.isdigit()
     return len(node_id) >= (_SHORTEST_PLAIN if is_plain else _SHORTEST_MIXED)
+
+
+class _Spelling(NamedTuple):
+    text: str
+    stand_in: str
+
+    @property
+    def pattern(self) -> str:
+        """A whole word. A long id is also found with letters joined to it, as in a reference."""
+        text = self.text
+        pattern = _ANY_SPACE.join(map(re.escape, text.split(" ")))
+        if len(text) < _SHORTEST_UNMISTAKABLE:
+            return rf"(?<![^\W_]){pattern}(?![^\W_])"
+        before, after = text[0].isdigit(), text[-1].isdigit()
+        return (r"(?<!\d)" if before else "") + pattern + (r"(?!\d)" if after else "")
 
 
 @dataclass(frozen=True)
@@ -80,7 +96,16 @@ class StandIns:
 
     def in_own_text(self, text: str) -> str:
         """For a text that is about one of the accounts."""
-        return self._pattern.sub(self._stand_in, text)
+        if not (found := self._spellings_in(text)):
+            return text
+
+        def stand_in(match: re.Match[str]) -> str:
+            """Two ids may differ in case alone."""
+            nearest = found[(match.lastindex or 0) - 1]
+            return self.by_folded_id.get(fold(match[0]), nearest.stand_in)
+
+        pattern = "|".join(f"({spelling.pattern})" for spelling in found)
+        return re.sub(pattern, stand_in, text, flags=re.IGNORECASE)
 
     def in_any_text(self, text: str) -> str:
         return self._distinctive.in_own_text(text)
@@ -103,43 +128,34 @@ class StandIns:
 
         if not self.by_folded_id:
             return []
-        column = pl.Series(texts, dtype=pl.String)
-        return (
-            column.str.contains_any(self._words, ascii_case_insensitive=True).arg_true().to_list()
-        )
+        capitals = pl.Series(texts, dtype=pl.String).str.to_uppercase()
+        return capitals.str.contains_any(self._words).arg_true().to_list()
 
     @cached_property
     def _distinctive(self) -> "StandIns":
         return StandIns({id: name for id, name in self.by_folded_id.items() if is_distinctive(id)})
 
     @cached_property
-    def _spellings(self) -> list[str]:
+    def _spellings(self) -> dict[str, _Spelling]:
+        """By their capitals. A message may show an id escaped, or cut short."""
+        return {
+            text.upper(): _Spelling(text, name)
+            for id, name in self.by_folded_id.items()
+            for whole in (id, unicodedata.normalize("NFD", id))
+            for text in (abridged(whole), repr(whole)[1:-1], whole)
+        }
+
+    @cached_property
+    def _lengths(self) -> list[int]:
         """Longest first, as one id may begin with another."""
-        found = {unicodedata.normalize(f, id) for id in self.by_folded_id for f in ("NFC", "NFD")}
-        return sorted(found, key=len, reverse=True)
+        return sorted(set(map(len, self._spellings)), reverse=True)
 
     @cached_property
     def _words(self) -> list[str]:
         return [max(re.split(r'[\0- "\\]', one), key=len) for one in self._spellings]
 
-    @cached_property
-    def _pattern(self) -> re.Pattern[str]:
-        """A whole word. A long id is also found with letters joined to it, as in a reference."""
-        long, short = [], []
-        for spelling in self._spellings:
-            pattern = _ANY_SPACE.join(map(re.escape, spelling.split(" ")))
-            if len(spelling) < _SHORTEST_UNMISTAKABLE:
-                short.append(pattern)
-            else:
-                before, after = spelling[0].isdigit(), spelling[-1].isdigit()
-                long.append((r"(?<!\d)" if before else "") + pattern + (r"(?!\d)" if after else ""))
-        words = rf"(?<![^\W_])(?:{'|'.join(short)})(?![^\W_])" if short else "(?!)"
-        return re.compile("|".join([*long, words]), re.IGNORECASE)
-
-    @cached_property
-    def _by_lower_case(self) -> dict[str, str]:
-        return {id.lower(): name for id, name in self.by_folded_id.items()}
-
-    def _stand_in(self, match: re.Match[str]) -> str:
-        folded = fold(match[0])
-        return self.by_folded_id.get(folded) or self._by_lower_case.get(folded.lower(), PREFIX)
+    def _spellings_in(self, text: str) -> list[_Spelling]:
+        """One pattern for thousands of ids would take milliseconds on each text."""
+        plain = re.sub(_ANY_SPACE, " ", text).upper()
+        pieces = (plain[at : at + n] for n in self._lengths for at in range(len(plain) - n + 1))
+        return list(dict.fromkeys(filter(None, map(self._spellings.get, pieces))))

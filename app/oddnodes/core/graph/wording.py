@@ -12,6 +12,10 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 CALENDAR_SECONDS = 6e10  # so far before or after 1970, the calendar still has a year
 
 
+def abridged(users_text: str) -> str:
+    return users_text if len(users_text) <= 60 else users_text[:57] + "..."
+
+
 def amount(value: float) -> str:
     """In full, without the noise that adding floats leaves.
 
