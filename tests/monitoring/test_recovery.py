@@ -1,9 +1,15 @@
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, closing, suppress
 
 import httpx
 from standardwebhooks import Webhook
 
+from oddnodes.errors import UnavailableError
+from oddnodes.service.context import Service
+from oddnodes.service.monitoring.replica import replica_of
+from oddnodes.settings import Settings
+from oddnodes.store.store import Store
 from tests.monitoring.conftest import QUICK, deposits
 from tests.monitoring.receiver import Receiver
 from tests.monitors import Monitor, as_file, in_batches, without_owner
@@ -59,3 +65,21 @@ def test_two_replicas_and_a_kill_change_no_answer_case_or_event(tmp_path, past, 
         opened = {event["data"]["case_id"] for event in events if event["type"] == "case.opened"}
         assert opened >= {case["id"] for case in monitor.cases()}
         assert not any(b"mule" in call.body for call in receiver.calls)
+
+
+def test_calls_in_line_for_a_monitor_meet_one_outage_together(server, monitor):
+    places = {"data_dir": server.folder / "data", "models_dir": server.folder / "models"}
+    settings = Settings(**places, database_url=None, database_timeout_seconds=1)
+    replica = replica_of(Service(settings, Store(settings)), monitor.id)
+
+    def write():
+        with replica.writing():
+            pass
+
+    with ThreadPoolExecutor(4) as pool:
+        with closing(sqlite3.connect(server.folder / "data/oddnodes.db")) as database:
+            database.execute("BEGIN IMMEDIATE")
+            calls = [pool.submit(write) for _ in range(4)]
+            next(as_completed(calls))
+        assert {type(call.exception()) for call in calls} == {UnavailableError}
+    write()

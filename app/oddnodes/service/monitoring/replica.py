@@ -19,7 +19,7 @@ from oddnodes.core.monitoring.entries import (
 )
 from oddnodes.core.monitoring.running import RunningMonitor
 from oddnodes.core.monitoring.seen import IdRun, hashes
-from oddnodes.errors import NotFoundError, StorageError
+from oddnodes.errors import NotFoundError, StorageError, UnavailableError
 from oddnodes.service import resources
 from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error, storage_errors
@@ -60,11 +60,12 @@ class Replica:
         self._saving: threading.Thread | None = None
         self._id_runs: dict[str, IdRun] = {}
         self._sound = False
+        self._outages = 0
         self.follow()
 
     def follow(self) -> Reached:
         """Catch up with what other processes have added. All up to there is committed."""
-        with self._lock:
+        with self._turn():
             for attempt in range(3):
                 head = self._logs.head(self.id)
                 try:
@@ -78,7 +79,7 @@ class Replica:
     @contextmanager
     def writing(self) -> Iterator[LockedLog]:
         """The state is level with the log. Call `changing` before the first change to it."""
-        with self._lock:
+        with self._turn():
             for last_chance in (False, True):
                 if last_chance or not self._sound:
                     self.follow()
@@ -115,7 +116,7 @@ class Replica:
 
     def candidates(self, ids: list[str]) -> list[tuple[int, int]]:
         """Places in `ids`, each with the number of a transfer that may have that id."""
-        with self._lock:
+        with self._turn():
             recent, hashed = self._recent_ids, hashes(ids)
             found = [pair for run in self._id_runs.values() for pair in run.candidates(hashed)]
             if not recent.keys().isdisjoint(ids):
@@ -133,6 +134,20 @@ class Replica:
     def finish_saving(self) -> None:
         if self._saving:
             self._saving.join()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """When the database fails one call, those in line fail with it, and not one by one."""
+        outages = self._outages
+        with self._lock:
+            if self._outages != outages:
+                raise UnavailableError
+            try:
+                with storage_errors():
+                    yield
+            except UnavailableError:
+                self._outages += 1
+                raise
 
     def _is_far_behind(self, position: Position) -> bool:
         behind = position.sequence - self.position.sequence
