@@ -92,7 +92,7 @@ def _attempt(service: Service, job: Resource, progress: Progress) -> bool:
         checkpoint = rebuild.save(history)
         with logs.locked(monitor.id) as log:
             if log.position.generation != head.position.generation:
-                return False
+                break
             if not service.store.resources.is_unfinished(job.id):
                 raise ConflictError(f"{job.id} has been cancelled or deleted.")
             if not checkpoints.register(log, checkpoint):
@@ -105,6 +105,7 @@ def _attempt(service: Service, job: Resource, progress: Progress) -> bool:
             log.change_setup(_begun(setup, next_transfer))
         checkpoints.tidy()
         return True
+    checkpoints.tidy()  # after an erasure, the files that were just written name its accounts
     return False
 
 
