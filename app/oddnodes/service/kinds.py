@@ -19,6 +19,7 @@ class KindOfResource:
     id_prefix: str
     description: type[Description]
     has_page: bool = True
+    waits_for_jobs: bool = False
 
 
 KINDS: dict[Kind, KindOfResource] = {
@@ -27,10 +28,10 @@ KINDS: dict[Kind, KindOfResource] = {
     "scorings": KindOfResource("scoring", "s_", Scoring),
     "comparisons": KindOfResource("comparison", "c_", Comparison),
     "experiments": KindOfResource("experiment", "e_", Experiment),
-    "monitors": KindOfResource("monitor", "mon_", Monitor),
+    "monitors": KindOfResource("monitor", "mon_", Monitor, waits_for_jobs=True),
     "feeds": KindOfResource("feed", "feed_", Feed, has_page=False),
     "changeovers": KindOfResource("changeover", "change_", Changeover, has_page=False),
-    "erasures": KindOfResource("erasure", "erase_", Erasure, has_page=False),
+    "erasures": KindOfResource("erasure", "erase_", Erasure, has_page=False, waits_for_jobs=True),
 }
 
 
