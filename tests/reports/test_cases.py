@@ -82,6 +82,7 @@ def test_a_forged_decision_is_refused(server, watched, analyst):
     assert {answer.status_code for answer in forged} == {403}
     assert analyst.post(f"/v1/cases/{case}/decision", json={"outcome": "licit"}).status_code == 401
     assert analyst.post(url, data=form | {"outcome": "maybe"}).status_code == 422
+    assert analyst.post(url, data=form | {"accounts": ["a"] * 11_000}).status_code == 413
     assert server.get(f"/v1/cases/{case}")["status"] == "open"
 
 

@@ -2,18 +2,20 @@
 
 import hmac
 import re
+from functools import partial
 from urllib.parse import parse_qs
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from oddnodes.errors import ForbiddenError
+from oddnodes.errors import ForbiddenError, TooLargeError
 
 # Their route calls `read_form`, so a Basic password may post to them.
 FORM_PATHS = re.compile(r"/v1/cases/[^/]+/report")
 
 _BELOW_A_RESOURCE = re.compile(r"/v1/(\w+)/([\w.-]+)/(report|node|transfer)", re.ASCII)
 _WORTH_ANOTHER_TRY = (401, 409, 429, 500, 503, 507)
+_LARGEST_FORM, _MOST_FIELDS = 2**20, 11_000  # a decision names up to 10,000 accounts
 
 
 def as_page(html: str, status: int = 200) -> HTMLResponse:
@@ -73,11 +75,25 @@ async def read_form(request: Request, subject: str) -> dict[str, list[str]]:
     """
     site, media_type = map(request.headers.get, ("sec-fetch-site", "content-type"))
     if site in (None, "same-origin") and str(media_type).startswith("application/x-www-form-"):
-        fields = parse_qs((await request.body()).decode(errors="replace"))
+        fields = await _fields_of(request)
         token = fields.pop("token", [""])[0]
         if hmac.compare_digest(token.encode(), form_token(request, subject).encode()):
             return fields
     raise ForbiddenError(
         "This form was not sent from its own page, so nothing was changed. Open the page and send"
         " it from there."
+    )
+
+
+async def _fields_of(request: Request) -> dict[str, list[str]]:
+    body, separators = bytearray(), 0
+    async for chunk in request.stream():
+        body += chunk
+        separators += chunk.count(b"&")
+        if len(body) > _LARGEST_FORM or separators >= _MOST_FIELDS:
+            raise TooLargeError(
+                f"A form has at most {_LARGEST_FORM:,} bytes and {_MOST_FIELDS:,} fields."
+            )
+    return await request.app.state.api.ordinary.run(
+        partial(parse_qs, body.decode(errors="replace"))
     )
