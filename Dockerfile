@@ -11,7 +11,7 @@ COPY app app
 # Docker and Kubernetes put a user id that the image does not know into group 0.
 RUN pip install --no-cache-dir --constraint constraints.txt . \
     && useradd --create-home --uid 1000 oddnodes \
-    && install -d -o oddnodes -g 0 -m 770 /data /models /cache
+    && install -d -o oddnodes -g 0 -m 770 /data /models /cache /home/oddnodes
 
 USER 1000
 WORKDIR /home/oddnodes
