@@ -81,6 +81,13 @@ def test_metrics_count_only_labelled_nodes_of_the_later_graph(trial):
         assert len(found.precision_at_k) == known.sum()
 
 
+def test_without_licit_labels_the_unlabelled_count_as_licit(trial):
+    is_illicit = trial.types > 0
+    after = replace(trial.after, labels=np.where(is_illicit, 1, -1).astype(np.int8))
+    found = compared(trial.before, after, measures=["degree"]).summary.metrics["degree"]
+    assert found.base_rate == pytest.approx(is_illicit.mean()) and found.average_precision < 1
+
+
 @pytest.mark.parametrize("ranking", ["surprise", "strict_summation", "degree"])
 def test_pages_agree_with_the_whole_and_break_ties_by_id(trial, ranking):
     result = compared(trial.before, trial.after)

@@ -32,3 +32,9 @@ def test_an_undefined_metric_is_none_with_a_reason(labels):
     found = all_metrics(labels, np.zeros(len(labels)), np.zeros(len(labels), bool))
     assert found.roc_auc is found.precision is None
     assert {"roc_auc", "precision"} <= set(found.undefined)
+
+
+def test_without_licit_labels_alerts_have_a_recall_but_no_precision():
+    found = all_metrics(np.ones(2, np.int8), np.array([2.0, 1.0]), np.array([True, False]))
+    assert (found.precision, found.f1, found.recall) == (None, None, 0.5)
+    assert "licit" in found.undefined["precision"]

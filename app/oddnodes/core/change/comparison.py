@@ -148,4 +148,6 @@ def _metrics(labels: Array, scores: dict[str, Array], top_k: int) -> dict[str, L
     known = np.flatnonzero(labels != UNLABELLED)
     if not len(known):
         return None
+    if labels[known].all():  # among the illicit alone, every ranking would look perfect
+        labels, known = np.maximum(labels, 0), np.arange(len(labels))
     return {name: list_metrics(labels[known], of[known], top_k) for name, of in scores.items()}

@@ -87,10 +87,12 @@ def all_metrics(labels: Array, scores: Array, alerts: Array, *, curve: bool = Tr
         undefined["precision"] = "no test node reaches the threshold"
     if not positives:
         undefined["recall"] = undefined["f1"] = "no test node is labelled illicit"
+    elif positives == ranking.nodes:  # no alert could be wrong, so any model would look perfect
+        undefined["precision"] = undefined["f1"] = undefined["average_precision"]
     return Metrics(
         **vars(replace(ranking, undefined=undefined)),
         alerts=flagged,
-        precision=found / flagged if flagged else None,
+        precision=None if "precision" in undefined else found / flagged,
         recall=found / positives if positives else None,
-        f1=2 * found / (flagged + positives) if positives else None,
+        f1=None if "f1" in undefined else 2 * found / (flagged + positives),
     )
