@@ -3,6 +3,8 @@ import pytest
 
 from oddnodes.store.plain import to_plain
 from tests.ingest.files import feature, labels_of, pairs, read, refusal
+from tests.ingest.test_history import add
+from tests.ingest.test_history import refusal as refusal_to_add
 
 HEADER = "from,to,amount,time\n"
 EDGES = HEADER + "b,d,5,1\nd,f,2,2\n"
@@ -74,3 +76,31 @@ def test_mismatches_are_named(base, request_, expected):
 
 def test_without_a_base_edges_are_needed():
     assert "`edges`" in refusal(labels=LABELS)
+
+
+@pytest.mark.parametrize("file", ["id,outcome\nd,closed", "id,review\nd,Cleared"])
+def test_outcomes_after_a_plain_list_are_not_taken_for_more_reports(file):
+    listed = add(edges=EDGES, labels="id\nb", label="none")
+    assert "may hold labels" in refusal_to_add(listed, labels=file)
+    for more in (add(listed, labels=file, label="none"), add(listed, labels="id,case\nd,17")):
+        assert labels_of(more.graph())["d"] == 1
+
+
+def test_a_bases_word_for_illicit_does_not_make_a_later_report_licit():
+    first = add(edges=EDGES, labels="id,label\nb,SAR\nd,closed", positive="SAR")
+    assert "`positive`" in refusal_to_add(first, labels="id,label\nf,illicit")
+    assert labels_of(add(first, labels="id,label\nf,closed").graph())["f"] == 0
+
+
+def test_an_older_label_that_comes_later_does_not_undo_a_newer_one():
+    reported = add(edges=EDGES, labels="id,label,filed\nb,1,9\nd,1,9\nf,1,9")
+    both = add(reported, labels="id,label,filed\nb,0,3\nd,0,12\nf,0,")
+    assert labels_of(both.graph()) == {"b": 1, "d": 0, "f": 0}
+    assert labels_of(add(both, until="5").graph())["b"] == 0
+
+
+def test_a_days_files_may_list_only_new_accounts(base):
+    graph, how = read(features="id,age,kind\nz,9,shop", base=base)
+    assert feature(graph, "age")[-1] == 9 and how["features"]["nodes_without_edges"] == 1
+    assert "`label_id`" in refusal(labels="id,label\nz,1", base=base)
+    assert labels_of(read(labels="id,label\nz,1", base=base, label_id="id")[0])["z"] == 1

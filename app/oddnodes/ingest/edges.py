@@ -85,7 +85,7 @@ class _Reader:
         way_out = "Correct it, or set `time` to another column or to none."
         is_default = mapping.is_inherited("date_order")
         self._times = TimeReader(table, roles["time"], way_out, mapping.date_order, is_default)
-        self._flags = LabelReader(table, roles["edge_label"], mapping.positive)
+        self._flags = LabelReader(table, roles["edge_label"], mapping)
         self._attributes = {c: CategoryReader(table.label(c)) for c in columns.attributes}
         self._ids = [pl.Series(dtype=pl.String)]
         self._amount, self._count = (Growing(table.expected_rows, np.float64) for _ in range(2))

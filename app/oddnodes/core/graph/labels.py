@@ -37,6 +37,13 @@ class LabelLog:
     def select(self, rows: Array) -> "LabelLog":
         return LabelLog(self.node[rows], self.value[rows], self.time[rows], self.from_flags[rows])
 
+    def followed_by_later(self, base: "LabelLog", node_count: int) -> "LabelLog":
+        """These rows, and then the base's that are dated later, so that the latest still holds."""
+        own, present = np.full((2, node_count), np.nan)
+        own[self.node], present[base.node] = self.time, base.time
+        is_later = (base.time > own[base.node]) & (present > own)[base.node]
+        return LabelLog.joined([self, base.select(is_later)])
+
     def values(self, node_count: int, unlisted_licit: bool = False) -> Array:
         """Each node's present label."""
         labels = np.full(node_count, UNLABELLED, np.int8)

@@ -85,9 +85,12 @@ OTHER_DATE_WORDS = _spellings(
 RECORD_WORDS = _spellings("updated modified loaded load ingested inserted exported etl")
 _MOMENT_WORDS = TIME_WORDS | DAY_WORDS | {"dttm", "dtm", "tm", "ts", "epoch", "unix", "when"}
 _CLOCK = re.compile(r"(?i)time|(\b|_)(tm|ts|epoch)\b")
-_MOMENT = re.compile(r"(?i:date|time|stamp|^(created|booked|posted)|[\W_](at|on))$|[a-z](At|On)$")
+_MOMENT = re.compile(
+    r"(?i:date|datum|time|stamp|^(created|booked|posted)|[\W_](at|on))$|[a-z](At|On)$"
+)
 
 CURRENCY_WORDS = frozenset({"currency", "ccy"})
+FOREIGN_WORDS = frozenset({"foreign", "original", "orig", "instructed"})
 FIAT_WORDS = frozenset({"usd", "eur", "gbp", "chf", "jpy", "fiat"})
 ASSET_TIERS = (
     _spellings("token asset mint", "address addr contract contractaddress") | {"mint"},
@@ -193,6 +196,8 @@ LABEL = _spellings(
     "flagged target y",
     "- label flag",
 )
+# What a case ended in, which need not be a report.
+OUTCOME_WORDS = _spellings("outcome decision disposition verdict resolution result status finding")
 # The first that a file has wins. A bare `date` is not among them, as it may be the day of the deed.
 _EVENTS = "label labelled labeled known filed filing reported report sar closed decided confirmed"
 LABEL_TIME_TIERS = [
@@ -212,6 +217,7 @@ ILLICIT = frozenset(
 LICIT = frozenset(
     {"0", "false", "f", "no", "n", "licit", "normal", "legit", "legitimate", "benign", "clean"}
 )
+CLEARED = LICIT | {"cleared", "dismissed", "false positive", "false_positive", "not suspicious"}
 MISSING = frozenset({"na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "?", "\\n"})
 UNKNOWN = MISSING | {"unknown", "unlabelled", "unlabeled"}
 LABEL_WORDS = ILLICIT | LICIT | UNKNOWN

@@ -77,7 +77,8 @@ class FeatureFile:
 
     def finish(self, accounts: Numbered, in_graph: Array) -> tuple[AccountRows, FeaturesRead]:
         values, categories = self._values.finish()
-        nodes = self._rows.nodes(accounts, in_graph)
+        # A day's file in the base's columns may list only accounts that were opened that day.
+        nodes = self._rows.nodes(accounts, in_graph, may_be_new=bool(self._base))
         rows = AccountRows(
             nodes,
             self._names,

@@ -10,7 +10,7 @@ from oddnodes.ingest.graph.node_rows import NodeRows, named_columns
 from oddnodes.ingest.graph.report import LabelsRead
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.numbering import Numbered, Numbering
-from oddnodes.ingest.source import Choice, quoted
+from oddnodes.ingest.source import Choice, listed, quoted
 from oddnodes.ingest.table import Table, as_text
 from oddnodes.ingest.values.labels import LabelReader
 from oddnodes.ingest.values.numbers import holds_numbers
@@ -23,6 +23,7 @@ class LabelFile:
     ) -> None:
         """Read the file. `unit` is that of the transfers' times."""
         self._table, self._unit = table, unit
+        self._is_id_named = bool(mapping.label_id) and not mapping.is_inherited("label_id")
         time = named_columns(table, mapping, "label_time", 2)
         self._rows = NodeRows(table, mapping, "label_id", numbering, time or [])
         label = named_columns(table, mapping, "label")
@@ -35,7 +36,7 @@ class LabelFile:
             raise table.choice_error("the id and the label are the same column", "label_id")
         self._used = {"label_id": self._rows.columns, "label": label, "label_time": time}
 
-        self._values = LabelReader(table, label, mapping.positive)
+        self._values = LabelReader(table, label, mapping)
         way_out = "Correct it, or set `label_time` to another column or to none."
         self._times = TimeReader(table, time, way_out, mapping.date_order)
         for block in table.blocks():
@@ -51,7 +52,8 @@ class LabelFile:
         return self._table.labels(self._used["label"] + self._used["label_time"])
 
     def finish(self, accounts: Numbered, in_graph: Array) -> tuple[LabelLog, LabelsRead]:
-        nodes = self._rows.nodes(accounts, in_graph)
+        may_be_new = self._is_id_named and bool(accounts.base.transfers)
+        nodes = self._rows.nodes(accounts, in_graph, may_be_new)
         has_values = self._used["label"]
         values, meanings = self._values.finish() if has_values else (np.ones(len(nodes), "i1"), {})
         time = self._read_times() if self._used["label_time"] else np.full(len(nodes), np.nan)
@@ -61,7 +63,7 @@ class LabelFile:
         log = LabelLog(nodes, values, time, np.zeros(len(nodes), bool)).select(kept)
         used = [column for columns in self._used.values() for column in columns]
         described = self._table.describe(self._used, self._table.others([*used]))
-        return log, LabelsRead(
+        return log.followed_by_later(accounts.base.label_log(), len(accounts)), LabelsRead(
             **vars(self._rows.describe(described, nodes, in_graph)),
             label_values=meanings,
             dated_labels=int((~np.isnan(log.time) & (log.value != UNLABELLED)).sum()),
@@ -97,10 +99,22 @@ class LabelFile:
         largest = np.nanmax(as_text(cells).cast(float, strict=False).to_numpy(), initial=0)
         return bool(holds_numbers(cells)) and largest > (1 if self._unit == "steps" else 25_000)
 
+    def _may_hold_outcomes(self, column: int) -> bool:
+        cells = as_text(self._table.sample.to_series(column)).str.to_lowercase()
+        is_named = bool(names.words(self._table.columns[column]) & names.OUTCOME_WORDS)
+        return is_named or cells.is_in(names.CLEARED).any()
+
     def _find_label_column(self, taken: list[int], is_needed: bool) -> list[int]:
         table, others = self._table, self._table.others([*taken])
         named = [column for column in table.named(names.LABEL) if column in others]
         if not is_needed and not named:
+            if outcomes := list(filter(self._may_hold_outcomes, others)):
+                raise table.choice_error(
+                    f"the base graph's file listed only illicit nodes, but here "
+                    f"{listed(table.labels(outcomes))} may hold labels (`label=none` says not)",
+                    "label",
+                    [*map(table.option, outcomes), "none"],
+                )
             return []
         candidates = named or [c for c in others if c or not names.is_row_index(table.columns[c])]
         if not candidates:

@@ -54,10 +54,13 @@ class NodeRows:
         self._numbers.append(self._numbering.add_columns(self.table, block, self.columns))
         self._lines.append(block[LINE].to_numpy())
 
-    def nodes(self, accounts: Numbered, in_graph: Array) -> Nodes:
-        """Each row's account, once the rows are known to fit the graph."""
+    def nodes(self, accounts: Numbered, in_graph: Array, may_be_new: bool) -> Nodes:
+        """Each row's account, once the rows are known to fit the graph.
+
+        Unless all `may_be_new`, ids of which none is known are taken for the wrong column.
+        """
         nodes = accounts.places[np.concatenate(self._numbers)]
-        if not in_graph[nodes].any():
+        if not may_be_new and not in_graph[nodes].any():
             raise self.table.choice_error(
                 f"no id matches a node: the file has {listed(accounts.take(nodes[:3]))} and the "
                 f"graph has {listed(accounts.take(np.flatnonzero(in_graph)[:3]))}",

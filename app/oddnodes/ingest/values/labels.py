@@ -10,6 +10,7 @@ import polars as pl
 from oddnodes.core.graph.index import UNLABELLED
 from oddnodes.core.types import Array
 from oddnodes.ingest.columns import names
+from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.source import Choice, listed, quoted
 from oddnodes.ingest.table import LINE, Table, as_text
 
@@ -20,9 +21,10 @@ _MEANINGS = {1: "illicit", 0: "licit", UNLABELLED: "unlabelled"}
 class LabelReader:
     """Collects a label column. What a value means is settled once all are known."""
 
-    def __init__(self, table: Table, columns: list[int], positive: str | None) -> None:
+    def __init__(self, table: Table, columns: list[int], mapping: Mapping) -> None:
         self._table, self._columns = table, columns
-        self._positive = None if positive is None else _usual(positive)
+        self._positive = None if mapping.positive is None else _usual(mapping.positive)
+        self._is_inherited = mapping.is_inherited("positive")
         self._first_lines: dict[str, int] = {}  # by value, in the order met
         self._codes: list[Array] = []
 
@@ -63,7 +65,10 @@ class LabelReader:
         if self._positive in names.ILLICIT and stated <= names.ILLICIT | names.LICIT:
             return names.ILLICIT
         if self._positive is not None:
-            if self._positive not in stated and len(stated) > 1:
+            # A base's `positive=SAR` must not make licit those whom this file calls illicit.
+            is_own_word = self._positive.isalpha() and self._positive not in names.LICIT
+            is_contradicted = self._is_inherited and is_own_word and stated & names.ILLICIT
+            if self._positive not in stated and (len(stated) > 1 or is_contradicted):
                 raise table.source.error(
                     f"`positive` is {quoted(self._positive)}, but {self._name} holds {found}.",
                     choice=choice,
