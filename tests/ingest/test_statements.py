@@ -4,6 +4,7 @@ import pytest
 
 from tests.ingest.files import labels_of, pairs, questions, read, refusal, transfers
 from tests.ingest.test_history import add
+from tests.ingest.test_history import refusal as refusal_to_add
 
 FLOWS = [("x", "me", 100), ("me", "y", 90)]
 ENDS = {"source": "Account", "target": "Counterparty"}
@@ -177,3 +178,43 @@ def test_a_payment_booked_on_two_days_counts_once(debits, credits, expected):
     file += "".join(f"b,a,5,2025-01-{day:02}\n" for day in credits)
     times = read(file, direction="sign")[0].transfers.time
     assert sorted((times - 1_735_689_600) / 86400 + 1) == sorted(expected)
+
+
+def test_the_next_statement_is_not_taken_for_the_same_accounts():
+    base = add(edges="Payee,Amount\nx,100", account="me", direction="sign")
+    assert "`account`" in refusal_to_add(base, edges="Payee,Amount\ny,-90")
+    both = add(base, edges="Payee,Amount\ny,-90", account="you")
+    assert set(pairs(both.graph())) == {("x", "me"), ("you", "y")}
+
+
+def test_a_credit_in_the_next_days_file_repeats_the_debit_with_its_id():
+    header = "txn_id,Account,Counterparty,Amount,Dr/Cr,Date,Type\n"
+    base = add(edges=header + "t1,a,b,5,D,2025-01-03,wire\nt2,a,,7,D,2025-01-03,atm")
+    monday = add(base, edges=header + "t1,b,a,5,C,2025-01-06,got")
+    assert monday.header.totals.weight == 12
+    for row, field in [
+        ("t1,b,a,5,C,2025-01-13,wire", "'time'"),
+        ("t1,b,a,6,C,2025-01-06,got", "'amount'"),
+        ("t2,a,,7,D,2025-01-04,atm", "'time'"),
+    ]:
+        assert field in refusal_to_add(base, edges=header + row)
+
+
+def test_a_balance_is_no_counterparty():
+    file = statement("Debit,Credit,Balance", ",100,100", "90,,10")
+    assert transfers(file + "me,Closing balance,,,10") == FLOWS
+    assert "line 4" in refusal(file + "me,Balance carried forward,,10,10")
+
+
+@pytest.mark.parametrize(
+    ("name", "day"), [("Buchungstag", "15.01.25"), ("Datum", "15-01-25"), ("POST_DT", "15-JAN-25")]
+)
+def test_dates_with_short_years_are_not_dropped(name, day):
+    graph, _ = read(f"from,to,{name}\na,b,{day}", date_order="dmy")
+    assert graph.transfers.time.tolist() == [1736899200]
+
+
+def test_the_currency_of_a_foreign_amount_does_not_convert_the_booked_one():
+    file = "from,to,Amount,Foreign amount,Foreign currency\na,b,9,10,USD\na,c,12,10,GBP"
+    assert transfers(file, weight="Amount") == [("a", "b", 9), ("a", "c", 12)]
+    assert "rates" in questions(file, weight="Foreign amount")

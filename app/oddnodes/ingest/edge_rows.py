@@ -13,7 +13,7 @@ from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.report import PAYMENT_MESSAGES, EdgesRead
 
 # Two banks may book one payment a weekend and its holidays apart. Weekly payments stay apart.
-_LONGEST_CLEARING = 5 * 86400
+LONGEST_CLEARING = 5 * 86400
 _UETR = "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
 
 
@@ -112,8 +112,8 @@ def _paired_in_turn(
     for credit_times, credit_rows, debit_times, debit_rows in groups.iter_rows():
         free = 0
         for time, row in zip(credit_times, credit_rows, strict=True):
-            free = bisect_left(debit_times, time - _LONGEST_CLEARING, free)
-            if free < len(debit_times) and debit_times[free] <= time + _LONGEST_CLEARING:
+            free = bisect_left(debit_times, time - LONGEST_CLEARING, free)
+            if free < len(debit_times) and debit_times[free] <= time + LONGEST_CLEARING:
                 pairs.append((row, debit_rows[free]))
                 free += 1
     return pairs

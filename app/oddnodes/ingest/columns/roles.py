@@ -9,7 +9,7 @@ from oddnodes.ingest.columns.search import Columns, Search
 from oddnodes.ingest.columns.statements import Statement, find_amount_pair, find_statement
 from oddnodes.ingest.columns.time_column import find_time
 from oddnodes.ingest.mapping import Mapping
-from oddnodes.ingest.source import listed, quoted
+from oddnodes.ingest.source import Choice, listed, quoted
 from oddnodes.ingest.table import MOST_ID_PARTS, Table, as_text
 from oddnodes.ingest.values.numbers import holds_numbers
 from oddnodes.ingest.values.times import holds_dates
@@ -63,6 +63,12 @@ def _own_account(search: Search) -> str | None:
         mapping.is_inherited("account") and search.named(names.SOURCE | names.OWN_ACCOUNT)
     ):
         return None
+    if mapping.is_inherited("account"):  # the statements of two accounts look alike
+        raise search.table.source.error(
+            "no column says whose statement this is. Set `account` to its id; the base graph's "
+            f"last was {quoted(mapping.account)}.",
+            choice=Choice("account", [mapping.account]),
+        )
     if search.found.setdefault("source", []):
         raise search.table.source.error("set either `account` or `source`, and not both.")
     return mapping.account.strip()
@@ -86,6 +92,11 @@ def _find_by_name(search: Search) -> None:
     search.settle("weight", whole or amounts)
     money = [*found["weight"], *found.get("debit", []), *found.get("credit", [])]
     if money and "currency" not in found:
+        # `Foreign currency` is that of `Foreign amount`, and not of the amount that was booked.
+        others = [search.words(column) for column in amounts if column not in money]
+        foreign = names.FOREIGN_WORDS.intersection(set().union(*others))
+        foreign = foreign.difference(*map(search.words, money))
+        codes = [column for column in codes if not search.words(column) & foreign]
         search.settle("currency", codes or find_asset(search, money))
     search.settle("count", search.named(names.COUNT))
     find_time(search)

@@ -15,6 +15,7 @@ from oddnodes.ingest.values.numeric_times import (
 from oddnodes.ingest.values.times import holds_dates, holds_real_dates
 
 _TIME_OF_DAY = r"^(1899-12-3[01] )?[0-9]{1,2}:[0-9]{2}"
+_SHORT_DATE = r"^[0-9]{1,2}[-. ]([0-9]{1,2}|\pL{3})[-. ][0-9]{2}\b"
 
 
 def find_time(search: Search) -> None:
@@ -66,4 +67,7 @@ def _holds_moments(search: Search, column: int) -> bool:
         has_clock = as_text(cells).str.contains(r"\.[0-9]{4}").any()
         return is_stamp or ((is_day or has_clock) and holds_spreadsheet_days(cells))
     # Dates in an unknown form are refused by name, which is better than being dropped.
-    return holds_dates(cells) or as_text(cells).str.contains(r"(19|20)[0-9]{2}\W").any()
+    return (
+        holds_dates(cells)
+        or as_text(cells).str.contains(rf"(19|20)[0-9]{{2}}\W|{_SHORT_DATE}").any()
+    )

@@ -39,7 +39,7 @@ def new_transfers(
     has_made_ids = True
     if edges.ids is not None and edges.ids.count():
         with_ids = replace(transfers, ids=as_transfer_ids(edges.ids))
-        repeats = find_repeats(source, base, with_ids, edges.ids, edges.ids_are_named)
+        repeats = find_repeats(source, base, with_ids, edges.ids, edges)
         read = replace(read, repeated_transfers=len(repeats.rows))
         if repeats.has_legs:
             read = _without_id_column(read)
@@ -89,7 +89,7 @@ def _refuse_second_sending(source: Source, header: Header, sent: list[SentFile])
             which = "this file" if len(sent) == 1 else "one of these files"
             raise source.error(
                 f"the base graph already holds {which}, and its transfers would count twice. "
-                "With a `transfer_id` column, files may overlap or be sent again."
+                "Where every row has a `transfer_id`, files may overlap or be sent again."
             )
 
 

@@ -9,9 +9,10 @@ import polars as pl
 from oddnodes.core.graph.labels import UNLABELLED
 from oddnodes.core.graph.parts import Parts
 from oddnodes.core.graph.tables import ATTRIBUTE, to_table
-from oddnodes.core.graph.transfers import MADE_ID_PREFIX, Transfers
+from oddnodes.core.graph.transfers import MADE_ID_PREFIX, NO_NODE, Transfers
 from oddnodes.core.types import Array
 from oddnodes.errors import InvalidInputError
+from oddnodes.ingest.edge_rows import LONGEST_CLEARING, Edges
 from oddnodes.ingest.source import Source, quoted
 
 _ROW = "row"
@@ -26,7 +27,7 @@ class Repeats:
 
 
 def find_repeats(
-    source: Source, base: Parts, transfers: Transfers, ids: pl.Series, are_named: bool
+    source: Source, base: Parts, transfers: Transfers, ids: pl.Series, edges: Edges
 ) -> Repeats:
     earlier = _with_ids(base, ids)
     rows = np.union1d(_hashed_alike(ids), ids.is_in(earlier["id"].implode()).arg_true())
@@ -36,9 +37,11 @@ def find_repeats(
     firsts = new.unique("id", keep="first", maintain_order=True)
     if conflict := _first_conflict(new, firsts):
         # Ids that the base knows are ids indeed, and ignoring them would count money twice.
-        if not are_named and not len(earlier):
+        if not edges.ids_are_named and not len(earlier):
             return Repeats(rows[:0], has_legs=True)
         raise _refusal(source, *conflict, "comes twice")
+    if edges.read.direction and edges.time_unit == "seconds" and len(earlier):
+        firsts = _without_own_booking(firsts, earlier)
     if conflict := _first_conflict(firsts, earlier):
         raise _refusal(source, *conflict, "is in the base graph")
     kept = firsts.join(earlier, on="id", how="anti")[_ROW].to_numpy()
@@ -92,6 +95,17 @@ def _content(rows: pl.DataFrame) -> pl.DataFrame:
     }
     rows = rows.with_columns(pl.selectors.starts_with(ATTRIBUTE).cast(pl.String), **lacking)
     return rows.drop("serial", strict=False)
+
+
+def _without_own_booking(new: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
+    """Each side's statement gives one payment its own day and type, so these are no conflict."""
+    then = pl.col("id").replace_strict(earlier["id"], earlier["time"], default=None)
+    has_both_ends = pl.min_horizontal("source", "target") != NO_NODE
+    is_near = has_both_ends & ((pl.col("time") - then).abs() <= LONGEST_CLEARING)
+    booking = [name for name in new.columns if name == "time" or name.startswith(ATTRIBUTE)]
+    return new.with_columns(
+        pl.when(is_near).then(None).otherwise(name).alias(name) for name in booking
+    )
 
 
 def _first_conflict(new: pl.DataFrame, earlier: pl.DataFrame) -> tuple[str, str] | None:

@@ -17,9 +17,13 @@ from oddnodes.ingest.values.spreadsheet import unguard
 EXPORT_HEADER = ["source", "target", "weight", "count"]
 # Among ids that all have digits, these words are no ids. `NA` is Namibia, and stays one.
 _BLANK_AMONG_CODES = ("null", "Null", "None", "none", "nan", "NaN", "N/A", "n/a", "-", "--")
+_BALANCE = (
+    r"(opening|closing|ending|beginning|starting|previous) balance|"
+    r"(balance )?(brought|carried) forward|balance [bc]/f"
+)
 _TOTAL = (
     r"(?i)^\W*((grand|sub|net)\W?)?(totals?|totale|totaal|sum|summe|gesamt|"
-    r"(opening|closing|ending|beginning) balance|[0-9]+ rows?( \w+)?)"
+    rf"{_BALANCE}|[0-9]+ rows?( \w+)?)"
     r"( (amount|debits?|credits?|for .*|of .*))?\W*$"
 )
 _NOT_A_TRANSFER = "Fill in the row's accounts, or remove it if it is a total or a note."
@@ -36,6 +40,7 @@ class EndReader:
         self._table, self._account, roles = table, columns.account, columns.roles
         self._source, self._target = roles["source"], roles["target"]
         self._amounts = roles["weight"] + roles["debit"] + roles["credit"] + roles["count"]
+        self._is_statement = columns.statement.way is not None
         self._is_export = table.columns == EXPORT_HEADER and table.about.separator == ","
         is_message = table.about.format in PAYMENT_MESSAGES
         self._unnamed = [
@@ -58,9 +63,15 @@ class EndReader:
             source = id_cells(self._table, block, self._source, self._blanks)
         else:
             source = pl.repeat(self._account, len(block), eager=True)
+        is_balance = pl.repeat(False, len(block), eager=True)
+        if self._is_statement:  # else all accounts would share the counterparty `Opening balance`
+            is_balance = target.str.contains(rf"(?i)^({_BALANCE})$").fill_null(False)
+            target = target.set(is_balance, None)
         if not source.has_nulls() and not target.has_nulls():
             return Ends(block, source, target)
-        is_nameless = target.is_null() & (source.is_null() | (self._account is not None))
+        is_nameless = target.is_null() & (
+            source.is_null() | is_balance | (self._account is not None)
+        )
         has_amount = pl.repeat(False, len(block), eager=True)
         for column in self._amounts:
             has_amount |= ~is_missing(as_text(block.to_series(column)))
