@@ -85,6 +85,22 @@ def test_a_closed_case_is_followed_only_by_something_new():
     assert feed.cases[0] == [0, 1, 2, 3, 4]
 
 
+def test_a_new_case_points_to_the_latest_one_though_an_older_was_closed_last():
+    feed = Feed(threshold=0.05)
+    feed.send([(2, 1, 50, 0, 0.06), (CASH, 1, 9500, 1, 0.9)])
+    feed.book.close(1, [1], 9500)
+    feed.book.close(0, [1, 2], 50)
+    assert feed.send([(1, 3, 90, 2, 0.9), (CASH, 1, 9500, 3, 0.9)]) == [None, 3]
+    assert feed.headers[3].previous == 1
+
+
+def test_a_decision_quietens_a_challenger_that_grouped_otherwise():
+    feed = Feed()
+    feed.send([(CASH, 1, 9500, day, 0.9) for day in range(3)])
+    feed.book.close_in_shadow(2, [1], 9500)
+    assert feed.send([(1, 2, 40, 4, 0.9)]) == [None]
+
+
 def test_a_generous_threshold_does_not_bury_a_scheme_in_everyday_payments():
     feed = Feed(threshold=0.05)
     feed.send([(1, 2, 20, 0, 0.06), (2, 3, 80, 1, 0.06), (3, 4, 10, 2, 0.06)])

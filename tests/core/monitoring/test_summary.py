@@ -101,3 +101,37 @@ def test_money_that_never_came_was_not_passed_on():
 
 def test_the_past_of_a_late_transfer_is_left_out():
     assert "Before" not in case(">a", a=End("a", past=Past(2, 10, -DAY, 5 * DAY))).summary
+
+
+def test_cash_between_two_accounts_is_no_withdrawal_and_both_pasts_are_told():
+    quiet, cash = End("a", past=Past(4, 120, -40 * DAY, -DAY)), {"channel": "cash"}
+
+    def summary(till):
+        rows = [CaseTransfer(n, f"t{n}", till, quiet, 9500, DAY * n, 1, cash) for n in range(3)]
+        return describe(rows, DATES).summary
+
+    assert summary(End("till")).startswith("till made 3 cash transfers of 9,500 to a,")
+    assert "Before that, a had 4 transfers" in summary(End("till"))
+    assert summary(End("till", hub=True)).startswith("a received 3 cash deposits")
+
+
+def test_what_was_paid_before_the_money_came_is_not_scattered():
+    told = case("x>landlord a>x b>x c>x x>y")
+    assert told.pattern == "fan-in"
+    assert "landlord" not in told.summary
+
+
+def test_a_scheme_beside_a_larger_one_is_told_too():
+    told = case("a>x p>x q>x r>x s>x a>b b>c c>d d>e")
+    assert told.pattern == "fan-in"
+    assert "also shows a chain" in told.summary
+    assert "from a through b, c and d to e" in told.summary
+
+
+def test_money_goes_round_only_in_time_order():
+    assert case("a>b b>c c>a").summary.startswith("Money went round")
+    assert "not in time order" in case("c>a b>c a>b").summary
+
+
+def test_a_total_has_no_stray_digits():
+    assert case("a>b a>b", weights=[16.96, 149.24]).total_weight == 166.2

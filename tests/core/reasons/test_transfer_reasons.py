@@ -187,3 +187,11 @@ def test_a_web_names_the_account_with_the_same_counterparties():
     [found] = reasons_of(ledger, 0, [("web", 1.0)], viewer=0)
     assert found.text == "a and z both dealt with m and n between 1 and 4 March 2025"
     assert found.counterparties == ["m", "n", "z"]
+
+
+def test_a_cycle_is_not_crowded_out_by_plainer_reasons():
+    graph = graph_of(CASES["cycle"][0])
+    plain = ["amount", "pair", "time_of_day", "source_dormancy", "source_sent_flow", "pass_through"]
+    topics = [*((code, 1.0) for code in plain), ("cycle", 0.1)]
+    found = reasons_of(Ledger(graph, np.zeros(4), CONVENTIONS), 3, topics)
+    assert [one.code for one in found] == [*plain[:3], "pass_through", "cycle"]

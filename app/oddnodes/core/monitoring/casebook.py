@@ -88,9 +88,17 @@ class Casebook:
     swept_at: float | None = None
 
     def close(self, case: int, parties: list[int], median_weight: float) -> None:
+        """A party remembers its latest case, in whatever order analysts get to them."""
         self.cases.pop(case, None)
         for party in parties:
-            self.closures[party] = Closure(case, REOPENING * median_weight)
+            if party not in self.closures or self.closures[party].case < case:
+                self.closures[party] = Closure(case, REOPENING * median_weight)
+
+    def close_in_shadow(self, case: int, parties: list[int], median_weight: float) -> None:
+        """A challenger groups in its own way, so the parties leave whichever cases hold them."""
+        self.close(case, parties, median_weight)
+        for party in parties:
+            self.links.pop(party, None)
 
     def merge(self, older: OpenCase, newer: OpenCase) -> None:
         del self.cases[newer.number]

@@ -75,7 +75,10 @@ class RunningMonitor:
                 desk.scorer.learn(entry.labels, entry.flags)
             if closing := entry.closing:
                 parties = self.accounts.party[closing.accounts].tolist()
-                self.champion.casebook.close(closing.case, parties, closing.median_weight)
+                closed = closing.case, parties, closing.median_weight
+                self.champion.casebook.close(*closed)
+                if self.challenger:
+                    self.challenger.casebook.close_in_shadow(*closed)
 
     def replay(self, entries: Iterable[Entry]) -> None:
         """Cases follow the logged scores, so they come out the same under any model."""

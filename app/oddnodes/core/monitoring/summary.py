@@ -14,11 +14,14 @@ from oddnodes.core.monitoring.typology import (
     Flows,
     Shape,
     accounts_of,
+    comes_back,
     shape_of,
     total,
     was_dormant,
     without_petty,
 )
+
+_SECOND_SHAPE_FROM = 3  # transfers
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,28 @@ def describe(transfers: list[CaseTransfer], conventions: Conventions) -> Descrip
     shape = shape_of(flows, conventions)
     writer = _Writer(flows, conventions)
     sentences, told = writer.story(shape)
+    if second := _second_shape(flows, shape, conventions):
+        sentences += [f"The case also shows {_called(second)}.", *writer.story(second)[0]]
     if told < len(transfers):
         among = counted(len(accounts), "account")
         sentences.append(f"In all, the case holds {writer.figures(transfers)}, involving {among}.")
     sentences += writer.past(shape)
     return Description(shape.pattern, " ".join(sentences), total(transfers), transfers, accounts)
+
+
+def _second_shape(flows: Flows, first: Shape, conventions: Conventions) -> Shape | None:
+    """A scheme must not go untold because it shares an account with a larger one."""
+    told = {one.number for one in first.transfers}
+    rest = without_petty([one for one in flows.transfers if one.number not in told])
+    if len(rest) < _SECOND_SHAPE_FROM:
+        return None
+    shape = shape_of(Flows(rest), conventions)
+    named = shape.pattern not in ("dormant account", "unusual activity")
+    return shape if named and len(shape.transfers) >= _SECOND_SHAPE_FROM else None
+
+
+def _called(shape: Shape) -> str:
+    return shape.pattern if shape.pattern == "structuring" else f"a {shape.pattern}"
 
 
 class _Writer:
@@ -61,9 +81,11 @@ class _Writer:
         flows, first, transfers = self._flows, shape.parties[0], shape.transfers
         if shape.pattern == "cycle":
             circle = self._names(shape.parties)
-            return [f"Money went round among {circle}, in {self.figures(transfers)}."], len(
-                transfers
-            )
+            text = f"Money went round among {circle}, in {self.figures(transfers)}."
+            if not comes_back(transfers):
+                text = f"Payments among {circle} form a ring, though not in time order:"
+                text += f" {self.figures(transfers)}."
+            return [text], len(transfers)
         if shape.pattern == "chain":
             start, *between, end = shape.parties
             route = f"from {self._name(start)} through {self._names(between)} to {self._name(end)}"
@@ -96,10 +118,13 @@ class _Writer:
         return f"{text} {span(min(times), max(times), self._unit)}" if times else text
 
     def past(self, shape: Shape) -> list[str]:
-        party = shape.parties[0]
-        first, end = next(
-            (one, end) for one in shape.transfers for end in one.ends if end.party == party
-        )
+        """Where one account structures into one other, either may be the one to look at."""
+        both = Flows(shape.transfers).subjects
+        parties = both if shape.pattern == "structuring" and len(both) == 2 else shape.parties[:1]
+        return [text for party in parties for text in self._past_of(party, shape.transfers)]
+
+    def _past_of(self, party: str, transfers: list[CaseTransfer]) -> list[str]:
+        first, end = next((one, end) for one in transfers for end in one.ends if end.party == party)
         past, start = end.past, first.time
         if start is None or (past.count and past.last > start):  # it arrived late
             return []
@@ -131,7 +156,9 @@ class _Writer:
     ) -> str:
         noun = "transfer" if others else one_ended
         if all(_is_cash(one) for one in transfers):
-            noun = f"cash {one_ended}"
+            # An account that is no hub may itself be the till, so cash may be going either way.
+            at_desk = all(self._flows.first_end[other].hub for other in others)
+            noun = f"cash {one_ended if at_desk else noun}"
         who = f" {preposition} {self._names(others)}" if others else ""
         if others and (blank := [one for one in transfers if len(one.ends) == 1]):
             kind = f"cash {one_ended}" if all(map(_is_cash, blank)) else one_ended

@@ -3,12 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
-from math import fsum
+from decimal import Decimal
+from itertools import accumulate, groupby, pairwise
+from math import fsum, inf
 
 import networkx as nx
 
-from oddnodes.core.monitoring.case import CaseAccount, CaseTransfer, Conventions, End, Pattern, Role
+from oddnodes.core.monitoring.case import (
+    CaseAccount,
+    CaseTransfer,
+    Conventions,
+    End,
+    Pattern,
+    Role,
+    in_time_order,
+)
 from oddnodes.core.monitoring.limits import COMMON_LIMITS, limit_above
 
 DORMANT_DAYS = 90
@@ -159,12 +168,15 @@ def _stars(flows: Flows, centres: list[str]) -> Iterator[Shape]:
     for party in centres:
         payers, payees = len(flows.payers(party)), len(flows.payees(party))
         received, paid, own = flows.received[party], flows.paid[party], flows.touching(party)
-        if payers >= 2 and payees >= 2:
-            yield Shape("gather-scatter", own, [party])
-        elif payers >= 3:
-            yield Shape("fan-in", own, [party])
+        # Last month's rent passed nothing on, and next month's salary funded nothing.
+        onward = [one for one in paid if received and _when(one) >= _when(received[0])]
+        funding = [one for one in received if paid and _when(one) <= _when(paid[-1])]
+        if len(Flows(funding).payers(party)) >= 2 and len(Flows(onward).payees(party)) >= 2:
+            yield Shape("gather-scatter", in_time_order(received + onward), [party])
+        elif payers >= max(3, payees):
+            yield Shape("fan-in", in_time_order(received + onward), [party])
         elif payees >= 3:
-            yield Shape("fan-out", own, [party])
+            yield Shape("fan-out", in_time_order(funding + paid), [party])
         elif received and paid and own[0] not in paid:
             smaller, larger = sorted((total(paid), total(received)))
             if smaller >= larger / 2:
@@ -188,5 +200,23 @@ def _chains(flows: Flows) -> Iterator[Shape]:
         yield Shape("chain", [one for one in flows.transfers if one.number in on_routes], parties)
 
 
+def comes_back(transfers: list[CaseTransfer]) -> bool:
+    """Whether a route in time order ends where it began. Those of one moment go in any order."""
+    upstream: dict[str, set[str]] = defaultdict(set)
+    for _, together in groupby(transfers, _when):
+        hops = nx.DiGraph(tuple(end.party for end in one.ends) for one in together)
+        if not nx.is_directed_acyclic_graph(hops):
+            return True
+        for party in hops:
+            for payee in nx.descendants(hops, party):
+                upstream[payee] |= upstream[party] | {party}
+    return any(party in payers for party, payers in upstream.items())
+
+
 def total(transfers: list[CaseTransfer]) -> float:
-    return fsum(one.weight or 0 for one in transfers)
+    """As the amounts are written, so that 0.10 and 0.20 make 0.30."""
+    return float(sum(Decimal(str(one.weight or 0)) for one in transfers))
+
+
+def _when(transfer: CaseTransfer) -> float:
+    return inf if transfer.time is None else transfer.time

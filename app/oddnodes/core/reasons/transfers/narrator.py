@@ -17,11 +17,15 @@ MOST_CITED = 20
 
 Finder = Callable[[Subject], Finding | None]
 
-FINDERS: dict[str, Finder] = {
+# These say most to an analyst, so a larger contribution does not take their place.
+_TYPOLOGIES: dict[str, Finder] = {
     "structuring": typologies.structuring,
     "pass_through": typologies.pass_through,
     "cycle": typologies.cycle,
     "scatter_gather": typologies.scatter_gather,
+}
+FINDERS: dict[str, Finder] = {
+    **_TYPOLOGIES,
     "amount": habits.large_amount,
     "pair": habits.pair,
     "time_of_day": context.time_of_day,
@@ -51,11 +55,11 @@ def reasons_of(
     """
     subject, contributions = Subject(ledger, number), dict(topics)
     reasons: list[Reason] = []
-    for code, contribution in contributions.items():
-        if contribution <= 0 or len(reasons) == MOST_REASONS:
-            break
-        if finding := _finder(code, viewer)(subject):
-            reasons.append(_reason(ledger, code, contribution, finding, viewer))
+    raising = [code for code, contribution in contributions.items() if contribution > 0]
+    for code in sorted(raising, key=lambda code: code not in _TYPOLOGIES):
+        if len(reasons) < MOST_REASONS and (finding := _finder(code, viewer)(subject)):
+            reasons.append(_reason(ledger, code, contributions[code], finding, viewer))
+    reasons.sort(key=lambda reason: raising.index(reason.code))
     plain = contributions.get("amount", 0.0)
     return reasons or [_reason(ledger, "amount", plain, habits.amount(subject), viewer)]
 
