@@ -155,3 +155,11 @@ def test_the_threshold_gives_the_history_its_budget(wanted):
     watchlist = Watchlist.empty(DAYS, cutoffs.floor)
     changes = group(Casebook(cutoffs.threshold, 100), watchlist, watchlist.add(history))
     assert len(changes.cases) - len(changes.merged) == pytest.approx(wanted, rel=0.02)
+
+
+def test_a_budget_too_large_for_a_bank_is_not_filled_with_everyday_payments():
+    random = np.random.default_rng(1)
+    ends, days = random.integers(0, 200, (2, 5000)), np.arange(5000) / 50
+    everyday = zip(*ends, np.full(5000, 40), days, random.random(5000) / 1000, strict=True)
+    _, changes = calibrate(batch(list(everyday)), DAYS, 200)
+    assert 0 < len(changes.members) <= 150

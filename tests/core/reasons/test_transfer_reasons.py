@@ -189,9 +189,10 @@ def test_a_web_names_the_account_with_the_same_counterparties():
     assert found.counterparties == ["m", "n", "z"]
 
 
-def test_a_cycle_is_not_crowded_out_by_plainer_reasons():
-    graph = graph_of(CASES["cycle"][0])
-    plain = ["amount", "pair", "time_of_day", "source_dormancy", "source_sent_flow", "pass_through"]
-    topics = [*((code, 1.0) for code in plain), ("cycle", 0.1)]
-    found = reasons_of(Ledger(graph, np.zeros(4), CONVENTIONS), 3, topics)
-    assert [one.code for one in found] == [*plain[:3], "pass_through", "cycle"]
+@pytest.mark.parametrize(
+    ("first", "score", "told"), [(9000, 0.9, True), (9000, 0.1, False), (40, 0.9, False)]
+)
+def test_an_alert_that_brings_money_back_says_so_whatever_the_trees_read(first, score, told):
+    graph = graph_of([("a", "b", first, 1), ("b", "c", 8900, 2), ("c", "a", 8800, 3)])
+    found = reasons_of(Ledger(graph, np.full(3, score), CONVENTIONS), 2, [("pair", 1.0)])
+    assert [(one.code, one.contribution) for one in found] == [("pair", 1), *[("cycle", 0)] * told]

@@ -5,7 +5,7 @@ import numpy as np
 from oddnodes.core.monitoring.case import Conventions
 from oddnodes.core.monitoring.casebook import Casebook, Changes
 from oddnodes.core.monitoring.entries import Cutoffs
-from oddnodes.core.monitoring.grouping import group
+from oddnodes.core.monitoring.grouping import FAINT, FOLLOWED_FROM, group
 from oddnodes.core.monitoring.watchlist import ScoredBatch, Watchlist
 from oddnodes.core.types import Floats
 
@@ -55,7 +55,9 @@ def calibrate(
     The search runs over the number of suspicious transfers, which the cases nearly keep pace with.
     If the history is too small to give so many, it takes the threshold that gave the most.
     """
-    watched = int(min(max(WATCHED_SHARE * len(history.score), 30 * wanted, 1), len(history.score)))
+    # A budget is not filled from further down: everyday payments would chain cases into one.
+    notable = int(np.count_nonzero(history.score >= FAINT * FOLLOWED_FROM))
+    watched = int(max(WATCHED_SHARE * len(history.score), min(30 * wanted, notable), 1))
     best_first = -np.sort(np.partition(-history.score, watched - 1)[:watched])
     watchlist = Watchlist.empty(conventions, float(best_first[-1]))
     rows = watchlist.add(history)

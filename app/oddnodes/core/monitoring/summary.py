@@ -1,6 +1,8 @@
 """A case in a few sentences. Figures come from its transfers, or an account's earlier ones."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from oddnodes.core.graph.wording import amount, counted, date, listing, span
 from oddnodes.core.monitoring.case import (
@@ -21,7 +23,8 @@ from oddnodes.core.monitoring.typology import (
     without_petty,
 )
 
-_SECOND_SHAPE_FROM = 3  # transfers
+_OTHER_SHAPE_FROM = 3  # transfers
+_MOST_OTHER_SHAPES = 2
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,8 @@ def describe(transfers: list[CaseTransfer], conventions: Conventions) -> Descrip
     shape = shape_of(flows, conventions)
     writer = _Writer(flows, conventions)
     sentences, told = writer.story(shape)
-    if second := _second_shape(flows, shape, conventions):
-        sentences += [f"The case also shows {_called(second)}.", *writer.story(second)[0]]
+    for other in islice(_other_shapes(flows, shape, conventions), _MOST_OTHER_SHAPES):
+        sentences += [f"The case also shows {_called(other)}.", *writer.story(other)[0]]
     if told < len(transfers):
         among = counted(len(accounts), "account")
         sentences.append(f"In all, the case holds {writer.figures(transfers)}, involving {among}.")
@@ -57,15 +60,19 @@ def describe(transfers: list[CaseTransfer], conventions: Conventions) -> Descrip
     return Description(shape.pattern, " ".join(sentences), total(transfers), transfers, accounts)
 
 
-def _second_shape(flows: Flows, first: Shape, conventions: Conventions) -> Shape | None:
+def _other_shapes(flows: Flows, shape: Shape, conventions: Conventions) -> Iterator[Shape]:
     """A scheme must not go untold because it shares an account with a larger one."""
-    told = {one.number for one in first.transfers}
-    rest = without_petty([one for one in flows.transfers if one.number not in told])
-    if len(rest) < _SECOND_SHAPE_FROM:
-        return None
-    shape = shape_of(Flows(rest), conventions)
-    named = shape.pattern not in ("dormant account", "unusual activity")
-    return shape if named and len(shape.transfers) >= _SECOND_SHAPE_FROM else None
+    rest = flows.transfers
+    while True:
+        told = {one.number for one in shape.transfers}
+        rest = without_petty([one for one in rest if one.number not in told])
+        if len(rest) < _OTHER_SHAPE_FROM:
+            return
+        shape = shape_of(Flows(rest), conventions)
+        unnamed = shape.pattern in ("dormant account", "unusual activity")
+        if unnamed or len(shape.transfers) < _OTHER_SHAPE_FROM:
+            return
+        yield shape
 
 
 def _called(shape: Shape) -> str:

@@ -111,8 +111,11 @@ def _features(account: AccountSpec, kinds: dict[str, str]) -> dict[str, float | 
     features = dict(account.features)
     for name, value in features.items():
         if name not in kinds:
-            known = ", ".join(list(kinds)[:20]) or "none"
-            raise InvalidInputError(f"features: the history has no `{name}`. It has {known}.")
+            known = ", ".join(list(kinds)[:20]) or "no features"
+            raise InvalidInputError(
+                f"features: the history has no `{name}`. It has {known}. To add a feature, upload"
+                " it with the history and fit again."
+            )
         if value is not None:
             try:
                 features[name] = _as_kind(value, kinds[name])

@@ -14,18 +14,16 @@ from oddnodes.core.reasons.transfers.subject import OWN_SIDE, End, Finding, Subj
 
 MOST_REASONS = 5
 MOST_CITED = 20
+_ROUTES = ("cycle", "scatter_gather")
+_SAME_MONEY = 0.5  # a route's least amount, as a share of its largest
 
 Finder = Callable[[Subject], Finding | None]
 
-# These say most to an analyst, so a larger contribution does not take their place.
-_TYPOLOGIES: dict[str, Finder] = {
+FINDERS: dict[str, Finder] = {
     "structuring": typologies.structuring,
     "pass_through": typologies.pass_through,
     "cycle": typologies.cycle,
     "scatter_gather": typologies.scatter_gather,
-}
-FINDERS: dict[str, Finder] = {
-    **_TYPOLOGIES,
     "amount": habits.large_amount,
     "pair": habits.pair,
     "time_of_day": context.time_of_day,
@@ -54,14 +52,31 @@ def reasons_of(
     any, the transfer itself is the reason. The account `viewer` is not its own counterparty.
     """
     subject, contributions = Subject(ledger, number), dict(topics)
-    reasons: list[Reason] = []
-    raising = [code for code, contribution in contributions.items() if contribution > 0]
-    for code in sorted(raising, key=lambda code: code not in _TYPOLOGIES):
-        if len(reasons) < MOST_REASONS and (finding := _finder(code, viewer)(subject)):
-            reasons.append(_reason(ledger, code, contributions[code], finding, viewer))
-    reasons.sort(key=lambda reason: raising.index(reason.code))
+    reasons = [
+        _reason(ledger, code, contributions.get(code, 0.0), finding, viewer)
+        for code, finding in _routes(subject).items()
+    ]
+    told = {reason.code for reason in reasons}
+    for code, contribution in contributions.items():
+        if contribution <= 0 or len(reasons) == MOST_REASONS:
+            break
+        if code not in told and (finding := _finder(code, viewer)(subject)):
+            reasons.append(_reason(ledger, code, contribution, finding, viewer))
+    reasons.sort(key=lambda reason: -reason.contribution)
     plain = contributions.get("amount", 0.0)
     return reasons or [_reason(ledger, "amount", plain, habits.amount(subject), viewer)]
+
+
+def _routes(subject: Subject) -> dict[str, Finding]:
+    """Trees often know a cycle by its hops alone, yet an analyst must hear of it."""
+    if not subject.row.score.item() >= subject.ledger.conventions.threshold:
+        return {}
+    return {
+        code: found
+        for code in _ROUTES
+        if (found := FINDERS[code](subject))
+        and found.behind.amount.min() >= _SAME_MONEY * found.behind.amount.max()
+    }
 
 
 def _finder(code: str, viewer: int) -> Finder:
