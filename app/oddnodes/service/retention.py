@@ -53,15 +53,10 @@ def _days_ago(days: float) -> str:
     return (datetime.now(UTC) - timedelta(days=days)).isoformat(timespec="microseconds")
 
 
-def _held(store: Store) -> StandIns:
-    """They are only searched for. Read anew for each batch, so that a new hold counts at once."""
-    return StandIns.draw(store.holds.nodes())
-
-
 def _expire_audit(store: Store, before: str) -> None:
-    count = 0
+    count, search_for = 0, cache(StandIns.draw)
     for details in store.erasures.audit_details(before):
-        held = _held(store)
+        held = search_for(frozenset(store.holds.nodes()))  # read anew: a new hold counts at once
         naming_held = erased_details(details, held) if held.by_folded_id else {}
         if expired := details.keys() - naming_held.keys():
             if not count:  # first, so that it is the newest
