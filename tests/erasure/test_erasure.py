@@ -173,6 +173,13 @@ def test_the_ids_are_in_no_file_and_no_table_and_others_keep_their_scores(world)
     after = answers(world)
     assert after[: len(world.scored)] == before[: len(world.scored)]
     assert after[-5:] == before[-5:]
+    # Whether one of Fusion's reasons stands out depends on `typical`, and what it cites on ties.
+    for rows in zip(before[len(world.scored)], after[len(world.scored)], strict=True):
+        old, new = ({one["code"] for one in row["reasons"]} for row in rows)
+        assert old & new
+        for row in rows:
+            shared = [one for one in row["reasons"] if one["code"] in old & new]
+            row |= {"other": 0, "reasons": [one | {"transfers": []} for one in shared]}
     assert_holds(after, before, "")
 
 
