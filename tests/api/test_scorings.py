@@ -4,7 +4,11 @@ from itertools import pairwise
 
 import pytest
 
+from oddnodes.errors import ConflictError
+from oddnodes.service import catalogue, models, scorings
+from oddnodes.service.specs import ScoringSpec, parse_model_spec
 from tests.api.problems import detail_of
+from tests.erasure.conftest import as_admin, finish, open_service, upload
 
 PAYERS = [f"payer-{number}" for number in range(30)]
 # Each payment goes through the collector and a mule, and comes back to its payer.
@@ -86,6 +90,28 @@ def test_alerts_are_new_kept_or_dropped(server, model, scoring):
         "scorings", model_id=model["id"], graph_id=model["graph_id"], previous="s_0"
     )
     assert "no scoring" in detail_of(wrong, 404)
+
+
+def test_a_previous_scoring_is_needed_until_its_successor_is_ready(tmp_path):
+    service = open_service(tmp_path)  # no worker, so jobs stay queued
+    admin = as_admin(service)
+    graph = finish(service, upload(service, "source,target\na,b\nb,c\nc,d\nb,d\n"))
+    recipe = parse_model_spec({"graph_id": graph.id, "detector": "oddball"})
+    model = finish(service, models.create(admin, recipe))
+
+    def queue(previous):
+        spec = ScoringSpec(model_id=model.id, graph_id=graph.id, previous=previous.id)
+        return scorings.create(admin, spec)
+
+    first = finish(service, queue(model))
+    with pytest.raises(ConflictError, match=first.id):  # it was `previous`, and is still the model
+        catalogue.delete(admin, "models", model.id)
+    second = queue(first)
+    with pytest.raises(ConflictError, match=second.id):
+        catalogue.delete(admin, "scorings", first.id)
+    finish(service, second)
+    catalogue.delete(admin, "scorings", first.id)
+    assert service.store.resources.find(id=first.id) is None
 
 
 def test_a_report_leads_with_the_accounts_that_are_not_known(server, fusion):

@@ -19,10 +19,12 @@ def create(call: Call, spec: ScoringSpec) -> Resource:
     def plan() -> resources.Plan:
         model = resources.get_ready(service, "models", spec.model_id)
         graph = resources.get_ready(service, "graphs", spec.graph_id)
-        # The earlier scoring is read once, so it can be deleted afterwards.
-        previous = spec.previous and _previous(service, spec.previous).id
-        request = ScoringSpec(model_id=model.id, graph_id=graph.id, previous=previous)
-        return resources.Plan(request, [model, graph])
+        request = ScoringSpec(model_id=model.id, graph_id=graph.id)
+        if not spec.previous:
+            return resources.Plan(request, [model, graph])
+        previous = _previous(service, spec.previous)
+        request = request.model_copy(update={"previous": previous.id})
+        return resources.Plan(request, [model, graph, previous])
 
     return resources.create(call, "scorings", spec.model_dump(exclude_none=True), plan)
 

@@ -6,6 +6,8 @@ import numpy as np
 from cattrs import Converter
 from pydantic import BaseModel
 
+# Nested dicts and lists of numbers, strings and arrays: what may be stored.
+Plain = dict[str, Any]
 Stored = TypeVar("Stored")
 
 

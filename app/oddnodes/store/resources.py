@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from oddnodes.core.types import Plain
 from oddnodes.errors import ConflictError
 from oddnodes.store import audit
 from oddnodes.store.database import Database, Page, Transaction
 from oddnodes.store.erasure_tables import ERASURES_DONE, LOCK_OUT_ERASURES
+from oddnodes.store.plain import Plain
 from oddnodes.store.tables import dependencies, discards, names, now, resources, trials
 
 Kind = Literal[
@@ -138,8 +138,12 @@ class Resources:
             )
             if not transaction.execute(ending).rowcount:
                 return False
+            release = sa.delete(dependencies).filter_by(resource_id=resource.id)
             if status != "ready" or resource.kind in _NEED_NOTHING_ONCE_READY:
-                transaction.execute(sa.delete(dependencies).filter_by(resource_id=resource.id))
+                transaction.execute(release)
+            elif resource.kind == "scorings":  # its `previous` is read only once
+                kept = resource.request["model_id"], resource.request["graph_id"]
+                transaction.execute(release.where(dependencies.c.needs_id.not_in(kept)))
             if status != "ready":
                 transaction.execute(sa.delete(names).filter_by(model_id=resource.id))
                 transaction.execute(sa.delete(trials).filter_by(experiment_id=resource.id))
