@@ -302,8 +302,10 @@ class Oracle:
             return Fact(0 if one_sided == (0, 0) and timed else nan)
         if not came or not went:
             return Fact(one_sided[bool(went)], [came or went])
+        undated = transfers(came + went) - transfers(dated(came + went))
         came, went = (dated(came), dated(went)) if timed else (came, went)
-        return find(came, went) if came and went else None
+        fact = find(came, went) if came and went else None
+        return fact and fact._replace(numbers=(*fact.numbers, undated))
 
     def sent_share(self, node):
         def find(came, went):
@@ -323,7 +325,7 @@ class Oracle:
 
     def passed_through(self, node):
         def find(came, went):
-            if not total(came) or not total(went):
+            if not all(total(rows) and dated(priced(rows)) for rows in (came, went)):
                 return None
             held = passed = 0
             for row in dated(priced(came + went)):  # receipts come first at the same time

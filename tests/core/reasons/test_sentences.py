@@ -159,3 +159,11 @@ def test_a_live_call_tells_one_topic_about_other_accounts(fan_in):
 def test_an_absence_lowers_a_score_but_never_raises_it(fan_in):
     for sign, told in ((1, []), (-1, [("cycles", -1)])):
         assert explain(fan_in, {"cycles": (sign, 0, 0), "cycle_time": (0, nan, 5)}) == told
+
+
+def test_passing_money_on_says_what_had_no_time():
+    graph = graph_of([("x", "a", 100, 1), ("a", "y", 25, 2), *[("a", "z", 25, nan)] * 3])
+    quick = said(graph, "sent_quickly")
+    assert quick.endswith("100% of its payments, leaving out 3 transfers with no time")
+    assert "at least 25% of what came in went out" in said(graph, "passed_through")
+    assert tell(graph_of([("x", "a", 100, 1), ("a", "y", 100, nan)]), "passed_through") is None

@@ -128,15 +128,20 @@ def on_each_side(
                 return absent(whole.told(), 0 if is_zero else nan)
             flow = whole if not needs else whole.priced() if needs == "amount" else whole.dated()
             finding = find(flow, account) if len(flow) else None
-            if finding is None or len(flow) == len(whole):
-                return finding
-            blanks = wording.counted(whole.count[np.isnan(getattr(whole, needs))].sum(), "transfer")
-            return with_note(finding, f"leaving out {blanks} with no {needs}")
+            return leaving_out(finding, whole, needs) if finding and needs else finding
 
         name = code.format(side=side)
         return Measure(name, on_side, noun, f"{topic} {side}", local=True, **traits)
 
     return [measure(side) for side in WORDS]
+
+
+def leaving_out(finding: Finding, whole: Flow, column: str) -> Finding:
+    """Say so, where the figure had to do without rows that are blank in the column."""
+    if not (blank := np.isnan(getattr(whole, column))).any():
+        return finding
+    blanks = wording.counted(whole.count[blank].sum(), "transfer")
+    return with_note(finding, f"leaving out {blanks} with no {column}")
 
 
 def with_note(finding: Finding, note: str) -> Finding:

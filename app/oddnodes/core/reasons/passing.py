@@ -10,7 +10,7 @@ import numpy as np
 from oddnodes.core.features.timing import WAVE
 from oddnodes.core.features.turnaround import RELAY_TOLERANCE
 from oddnodes.core.graph.wording import amount, percent
-from oddnodes.core.reasons.flow import MOST_CITED, Flow, most_telling, when
+from oddnodes.core.reasons.flow import MOST_CITED, Flow, joined, most_telling, when
 from oddnodes.core.reasons.measure import (
     DULL,
     VIVID,
@@ -18,8 +18,10 @@ from oddnodes.core.reasons.measure import (
     Measure,
     Statement,
     absent,
+    at_least,
     average,
     cite,
+    leaving_out,
 )
 from oddnodes.core.reasons.scene import Account
 
@@ -105,18 +107,22 @@ def passed_on(came: Flow, went: Flow, account: Account) -> Finding | None:
     passed = min(came.total, went.total)
     if account.graph.timed:
         receipts, payments = (flow.dated().priced() for flow in (came, went))
+        if not len(receipts) or not len(payments):
+            return None
         so_far = np.append(0, receipts.amount.cumsum())
         held = so_far[receipts.time.searchsorted(payments.time, "right")]
         # The most that can pass is the least of: all receipts so far, and all payments to come.
         to_come = np.append(payments.amount[::-1].cumsum()[::-1], 0)
         passed = max(float((np.append(0, held) + to_come).min()), 0)
     value = passed / max(came.total, went.total)
+    undated = account.graph.timed and np.isnan(joined(came, went).time).any()
+    share = at_least(bool(undated)) + percent(value)
     if not account.graph.timed:
-        ending = f"the smaller is {percent(value)} of the larger"
+        ending = f"the smaller is {share} of the larger"
     elif came.total >= went.total:
-        ending = f"{percent(value)} of what came in went out afterwards"
+        ending = f"{share} of what came in went out afterwards"
     else:
-        ending = f"{percent(value)} of what went out had come in before"
+        ending = f"{share} of what went out had come in before"
     return Finding(value, lambda: _both(came, went, ending))
 
 
@@ -230,9 +236,11 @@ def _measure(
             flow, empty = (came, went) if len(came) else (went, came)
             value = one_sided[flow is went]
             return Finding(value, lambda: cite(f"{flow.told()}, and {empty.told()}", flow))
-        if timed:
-            came, went = came.dated(), went.dated()
-        return find(came, went, account) if len(came) and len(went) else None
+        if not timed:
+            return find(came, went, account)
+        receipts, payments = came.dated(), went.dated()
+        finding = find(receipts, payments, account) if len(receipts) and len(payments) else None
+        return finding and leaving_out(finding, joined(came, went), "time")
 
     return Measure(code, on_both_sides, unit, "passing", local=True, **traits)
 
