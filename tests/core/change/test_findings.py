@@ -111,3 +111,12 @@ def test_an_address_in_another_case_is_the_same_account():
     respelt = graph_of(rows(lambda digits: digits.upper() if "c" in digits else digits))
     summary = compared(graph_of(rows(str)), respelt).summary
     assert (summary.nodes, summary.no_change) == (3, True)
+
+
+@pytest.mark.parametrize(("payee", "directed"), [("a", False), ("new", True)])
+def test_a_new_accounts_money_is_counted_once(payee, directed):
+    usual = [("a", "b", 10), ("c", "d", 10), ("e", "f", 10)]
+    graphs = (graph_of(rows, directed=directed) for rows in (usual, [*usual, ("new", payee, 700)]))
+    reasons = reasons_of(compared(*graphs, self_loops=True, **QUICK))
+    [text] = [reason["text"] for _, reason in reasons if reason["code"] == "opened"]
+    assert text.endswith("now has 1 flow worth 700; about 1 worth 10 is typical")

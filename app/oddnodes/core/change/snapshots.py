@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from oddnodes.core.graph.building import offsets
 from oddnodes.core.graph.index import Graph
+from oddnodes.core.graph.netting import pair_keys
 from oddnodes.core.types import Array, Floats, Nodes
 
 # An edge's money moves between these shares of its total, so a stray small row does not date it.
@@ -100,6 +101,7 @@ class Changes:
     transfers: Floats  # in the later snapshot
     pair: Array
     new_moving: Floats  # `Snapshot.moving` for each of `new`
+    directed: bool  # where it is not, each edge is here in both directions
 
     @property
     def node_count(self) -> int:
@@ -166,8 +168,9 @@ def changes_between(before: Snapshot, after: Snapshot) -> Changes:
         transfers=column(later, after.transfers),
         pair=column(later, after.pair),
         new_moving=after.moving[earlier_weight[later] == 0],
+        directed=after.directed,
     )
 
 
 def _keys(source: Nodes, target: Nodes) -> Array:
-    return source.astype(np.int64) << 32 | target
+    return pair_keys(source, target, directed=True)

@@ -174,11 +174,17 @@ def _appearance(
     score[turned] = (0 if by_size_alone else rarity) + np.maximum(size - np.log(2), 0)
 
     def describe(nodes: Array) -> Description:
-        typical = [quantile(part[active], 0.5) for part in (degree, volume)]
+        # The score counts an undirected edge, or one to oneself, twice. A sentence may not.
+        received = changes.directed & (changes.source != changes.target)
+        flows, worth = (
+            changes.total(changes.source, each) + changes.total(changes.target, each * received)
+            for each in (weight > 0, weight)
+        )
+        typical = [quantile(part[active], 0.5) for part in (flows, worth)]
         edges = np.flatnonzero(turned[changes.source] | turned[changes.target])
         return Description(
             np.full(len(nodes), CODES[pattern]),
-            [degree[nodes], volume[nodes], *typical],
+            [flows[nodes], worth[nodes], *typical],
             np.append(changes.source[edges], changes.target[edges]),
             np.tile(edges, 2),
         )
