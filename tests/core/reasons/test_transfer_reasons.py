@@ -16,7 +16,7 @@ from oddnodes.core.reasons.transfers.narrator import FINDERS, reasons_of
 
 DAY = 86_400
 MARCH = 1_740_787_200 - DAY  # so that day 1 is 1 March 2025, a Saturday
-CONVENTIONS = Conventions(DAY, [10_000], near_limit_share=0.85, threshold=0.5)
+CONVENTIONS = Conventions(DAY, [10_000], threshold=0.5)
 
 
 def graph_of(rows):

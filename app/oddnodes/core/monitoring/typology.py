@@ -9,6 +9,7 @@ from math import fsum, inf
 
 import networkx as nx
 
+from oddnodes.core.features.typologies import limit_above
 from oddnodes.core.monitoring.case import (
     CaseAccount,
     CaseTransfer,
@@ -18,8 +19,9 @@ from oddnodes.core.monitoring.case import (
     Role,
     in_time_order,
 )
-from oddnodes.core.monitoring.limits import COMMON_LIMITS, limit_above
 
+# A case is called structuring under these too, beside the limits that its model was given.
+COMMON_LIMITS = (3e3, 5e3, 1e4, 1.5e4, 5e4, 1e5, 1e6)
 DORMANT_DAYS = 90
 _LEAST_COVER = 0.5
 _PETTY_SHARE = 0.05  # of a case's money

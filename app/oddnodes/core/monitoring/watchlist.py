@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oddnodes.core.compiled import kernel
+from oddnodes.core.features.typologies import JUST_UNDER
 from oddnodes.core.monitoring.case import Conventions
-from oddnodes.core.monitoring.limits import JUST_UNDER
 from oddnodes.core.types import Array, Floats, Nodes
 
 LOOK_BACK_DAYS = 90

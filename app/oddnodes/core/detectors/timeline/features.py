@@ -27,16 +27,15 @@ from oddnodes.core.detectors.timeline.state import (
     Record,
     State,
 )
+from oddnodes.core.features.typologies import JUST_UNDER, RELAYED_FROM, RELAYED_UP_TO
 from oddnodes.core.types import Array, Floats, Nodes
 
-NEAR_LIMIT_FROM = 0.85
 MONTHLY_FROM_DAYS = 20  # a salary or a rent that lies just under a limit is no structuring
 LARGEST_AMOUNT = 1e24  # sums of these still fit in single precision
 OLDEST_AGE, LONGEST_HISTORY = 180, 90  # beyond these, an age would only tell the date
 SEGMENT_WINDOW = np.float32(10_000)
 FAMILIAR_FROM = 3  # transfers, after which paths no longer follow a pair
 HUB_FROM = 30  # first-time payers in a week; paths do not lead through such an account
-RELAYED_FROM, RELAYED_UP_TO = 0.8, 1.02
 CHAIN_KEEPS = 0.8  # of its surprise so far, at each relay
 AHEAD = 4  # transfers whose records are fetched in advance
 CACHE_LINE, ACCOUNT_BYTES = 64, ACCOUNT.itemsize
@@ -141,7 +140,7 @@ def _describe(
         near_limit = False
         if pair.count == 0 or now - pair.last < MONTHLY_FROM_DAYS:
             for limit in range(len(limits)):
-                near_limit |= NEAR_LIMIT_FROM * limits[limit] <= size < limits[limit]
+                near_limit |= JUST_UNDER * limits[limit] <= size < limits[limit]
         bits = 0
         for column in range(attributes.shape[1]):
             if attributes[at, column] >= 0:

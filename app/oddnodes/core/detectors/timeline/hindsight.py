@@ -4,12 +4,12 @@ import numpy as np
 from scipy import sparse
 
 from oddnodes.core.detectors.timeline.feed import Batch
+from oddnodes.core.features.typologies import BRIEF_UP_TO, WEB_DAYS
 from oddnodes.core.types import Array, Floats
 
-BRIEF_UP_TO = 2  # transfers in a pair
 WEB_SHARE = 0.08  # of the transfers, the highest-scoring
 MOST_PAIRS = 100  # an account with more, such as a shop, joins no web
-WINDOW_DAYS, SHIFTS = 30, (0, 0.5)
+SHIFTS = (0, 0.5)  # of the windows of WEB_DAYS
 LOOP_WEIGHT = 3
 
 
@@ -36,12 +36,12 @@ def web_loops(
     chosen &= may_join[source] & may_join[target] & (source != target)
     ends, loops = np.array([source[chosen], target[chosen]]), np.zeros(len(pairs))
     for shift in SHIFTS:
-        window = (age[chosen] / WINDOW_DAYS + shift).astype(np.int64)
+        window = (age[chosen] / WEB_DAYS + shift).astype(np.int64)
         # Each account is a node of its own in each window.
         nodes, place = np.unique(window * len(pairs) + ends, return_inverse=True)
         window, account = np.divmod(nodes, len(pairs))
         one, other = place.reshape(ends.shape)
-        found = count_loops(one, other, len(nodes)) / (1 + window * WINDOW_DAYS / half_life)
+        found = count_loops(one, other, len(nodes)) / (1 + window * WEB_DAYS / half_life)
         loops += np.bincount(account, found, len(pairs)) / len(SHIFTS)
     return loops
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS
-from oddnodes.core.detectors.timeline.features import NEAR_LIMIT_FROM
 from oddnodes.core.detectors.timeline.feed import Feed
+from oddnodes.core.features.typologies import JUST_UNDER
 from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.types import Array
 
@@ -43,7 +43,7 @@ class Plotter:
         self._limits = [
             limit
             for limit in feed.encoding.limits
-            if np.ptp(self._amounts.searchsorted([NEAR_LIMIT_FROM * limit, limit])) > 0
+            if np.ptp(self._amounts.searchsorted([JUST_UNDER * limit, limit])) > 0
         ]
         sent, received = (
             np.bincount(end + 1, minlength=len(feed.accounts) + 1)[1:]
@@ -144,7 +144,7 @@ class Plotter:
         inward, same_party = random.random() < 0.7, random.random() < 0.7
         account = self._payee() if inward else self._payer()
         party = (self._transfers.source if inward else self._transfers.target)[like]
-        lowest, legs = random.uniform(NEAR_LIMIT_FROM - 0.05, 0.97), []
+        lowest, legs = random.uniform(JUST_UNDER - 0.05, 0.97), []
         for day in self._days_after(0, self._width()):
             party = party if same_party else self._payer() if inward else self._payee()
             source, target = (party, account) if inward else (account, party)

@@ -11,9 +11,8 @@ import numpy as np
 
 from oddnodes.core.compiled import kernel
 from oddnodes.core.detectors.timeline.state import UPSTREAM, Record
+from oddnodes.core.features.typologies import FOLLOWED_FOR_DAYS, MOST_HOPS
 
-FOLLOWED_FOR_DAYS = 90
-MOST_HOPS = 12
 OUTLASTS_DAYS = 10  # an entry outlasts one with e times less money by this many days
 HOP_COST = 0.25
 

@@ -8,7 +8,6 @@ from typing import cast
 import numpy as np
 
 from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, unit_seconds
-from oddnodes.core.detectors.timeline.features import NEAR_LIMIT_FROM
 from oddnodes.core.detectors.timeline.model import TimelineModel
 from oddnodes.core.detectors.timeline.scoring import explain_transfers
 from oddnodes.core.graph.index import Graph
@@ -34,7 +33,7 @@ def log_odds_of(scores: Floats) -> Floats:
 def ledger_of(model: TimelineModel, graph: Graph, scores: Floats) -> Ledger:
     day = DAY_SECONDS / unit_seconds(graph, model.options)
     limits = model.options.reporting_limits
-    return Ledger(graph, scores, Conventions(day, limits, NEAR_LIMIT_FROM, model.threshold))
+    return Ledger(graph, scores, Conventions(day, limits, model.threshold))
 
 
 class _Known:

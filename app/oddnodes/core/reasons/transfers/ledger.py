@@ -69,7 +69,6 @@ class Later:
 class Conventions:
     day: float  # in the graph's unit of time
     limits: Sequence[float]  # from which an amount must be reported
-    near_limit_share: float
     threshold: float  # from which a transfer is an alert
 
 

@@ -4,6 +4,16 @@ from collections import defaultdict
 
 import numpy as np
 
+from oddnodes.core.features.typologies import (
+    BRIEF_UP_TO,
+    FOLLOWED_FOR_DAYS,
+    JUST_UNDER,
+    MOST_HOPS,
+    RELAYED_FROM,
+    RELAYED_UP_TO,
+    WEB_DAYS,
+    limit_above,
+)
 from oddnodes.core.graph import wording
 from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.reasons.transfers.ledger import Statement
@@ -16,26 +26,18 @@ from oddnodes.core.reasons.transfers.subject import (
     others,
 )
 
-PASSED_ON_FROM, PASSED_ON_UP_TO = 0.8, 1.02  # of a receipt
-FOLLOWED_DAYS = 90
-WEB_DAYS = 30
-LONGEST_CYCLE = 12
-BRIEF_UP_TO = 2  # transfers between two accounts of a web
 MOST_FOLLOWED = 60  # receipts, in one search
 
 
 def structuring(subject: Subject) -> Finding | None:
     """At the end for which such amounts are the larger share of its transfers, so no cash desk."""
-    conventions = subject.ledger.conventions
-    share = conventions.near_limit_share
-    limits = [limit for limit in conventions.limits if share * limit <= subject.amount < limit]
-    if not limits:
+    limit = limit_above(subject.amount, sorted(subject.ledger.conventions.limits))
+    if limit is None:
         return None
-    limit = min(limits)
 
     def run_at(end: End) -> tuple[float, End, Statement]:
         rows = subject.past(subject.account(end), OWN_SIDE[end])
-        near = rows[(share * limit <= rows.amount) & (rows.amount < limit)]
+        near = rows[(JUST_UNDER * limit <= rows.amount) & (rows.amount < limit)]
         count = len(subject.recent(near))
         return (count > 1) * count / max(len(subject.recent(rows)), 1), end, near
 
@@ -62,7 +64,7 @@ def pass_through(subject: Subject) -> Finding | None:
     received = subject.recent(subject.past(subject.source, "received"))
     received = received[(received.number != subject.number) & (received.amount > 0)]
     share = subject.amount / received.amount
-    matching = np.flatnonzero((share >= PASSED_ON_FROM) & (share <= PASSED_ON_UP_TO))
+    matching = np.flatnonzero((share >= RELAYED_FROM) & (share <= RELAYED_UP_TO))
     if len(matching):
         waited = subject.time - received.time[matching]
         best = matching[np.argmin((abs(1 - share[matching]) + 0.02) * (waited + subject.day / 2))]
@@ -110,7 +112,7 @@ def cycle(subject: Subject) -> Finding | None:
             return Finding(text, ring, len(ring))
         with np.errstate(divide="ignore", invalid="ignore"):
             gaps = np.nan_to_num(np.abs(np.log(receipts.amount / path.amount[0])), posinf=99)
-        for row in np.argsort(gaps)[: 3 if len(path) < LONGEST_CYCLE - 1 else 0].tolist():
+        for row in np.argsort(gaps)[: 3 if len(path) < MOST_HOPS - 1 else 0].tolist():
             if (payer := receipts.source.item(row)) not in seen:
                 seen.add(payer)
                 paths.append((cost + 0.1 + gaps[row], receipts[row : row + 1] + path))
@@ -121,7 +123,7 @@ def scatter_gather(subject: Subject) -> Finding | None:
     """An account that paid the source and others, who each then paid the target."""
     if NO_NODE in (subject.source, subject.target):
         return None
-    gathered = subject.recent(subject.past(subject.target, "received"), FOLLOWED_DAYS)
+    gathered = subject.recent(subject.past(subject.target, "received"), FOLLOWED_FOR_DAYS)
     gathered = gathered[gathered.source != NO_NODE][-MOST_FOLLOWED:]
     origins = np.setdiff1d(_receipts_before(subject, subject.row).source, subject.target)
     routes: dict[int, dict[int, Statement]] = defaultdict(dict)  # by origin, then by mule
@@ -183,6 +185,6 @@ def web(subject: Subject, account: int) -> Finding | None:
 def _receipts_before(subject: Subject, path: Statement) -> Statement:
     """What the path's first payer had from other accounts before it paid."""
     payer = path.source.item(0)
-    rows = subject.recent(subject.past(payer, "received"), FOLLOWED_DAYS)
+    rows = subject.recent(subject.past(payer, "received"), FOLLOWED_FOR_DAYS)
     rows = rows.up_to(path.time.item(0), path.number.item(0))
     return rows[(rows.source != NO_NODE) & (rows.source != payer)]
