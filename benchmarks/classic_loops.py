@@ -5,8 +5,8 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.naive_bayes import GaussianNB
 
-from oddnodes.core.graph.building import row_ends
 from oddnodes.core.graph.index import Graph
+from tests.graphs import row_ends
 
 
 def as_networkx(graph: Graph) -> nx.MultiGraph:

@@ -10,12 +10,11 @@ import numpy as np
 import polars as pl
 
 from benchmarks.peer import run_peer
-from oddnodes.core.graph.building import row_ends
 from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.upload import Upload, read_graph
 from oddnodes.settings import Limits
-from tests.graphs import PUBLIC_DATA
+from tests.graphs import PUBLIC_DATA, row_ends
 from tests.servers import Server
 
 _FILES = ("edges", "features", "labels")

@@ -21,7 +21,7 @@ from oddnodes.core.detectors.contract import Known, all_nodes
 from oddnodes.core.detectors.fusion.detector import Fusion
 from oddnodes.core.detectors.fusion.options import FusionOptions
 from oddnodes.core.graph.adjacency import neighbours
-from oddnodes.core.graph.building import build_graph, row_ends
+from oddnodes.core.graph.building import build_graph
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.model.fitting import fit_model
@@ -29,6 +29,7 @@ from oddnodes.core.model.live import LiveScoring
 from oddnodes.core.model.recipe import parse_recipe
 from oddnodes.core.patch.overlay import NewEdge, Overlay
 from oddnodes.core.types import no_progress
+from tests.graphs import row_ends
 from tests.servers import Server
 
 TRANSFERS = 10_000_000

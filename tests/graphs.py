@@ -24,6 +24,12 @@ def public_data(name):
     return path
 
 
+def row_ends(graph):
+    """The source and the target of every row."""
+    rows = np.diff(graph.row_start)
+    return np.repeat(graph.source, rows), np.repeat(graph.target, rows)
+
+
 def graph_of(rows, *, isolated=(), directed=True, features=None, labels=None, time_unit="steps"):
     """Rows are (source, target[, amount[, time]]); None is a blank end. The rest go by id."""
     rows = list(rows)

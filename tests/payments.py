@@ -10,10 +10,11 @@ import polars as pl
 from oddnodes.core.experiments.draft import Draft
 from oddnodes.core.experiments.options import PerturbationOptions, Schemes
 from oddnodes.core.experiments.typologies import plant_typologies
-from oddnodes.core.graph.building import build_graph, row_ends
+from oddnodes.core.graph.building import build_graph
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.types import Array
+from tests.graphs import row_ends
 
 DAY = 86_400
 MONTH_STARTS = np.array([datetime(2025, month, 1, tzinfo=UTC).timestamp() for month in range(1, 8)])

@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 import xlsxwriter
 
-from oddnodes.core.graph.building import row_ends
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.source import Upload
 from oddnodes.ingest.upload import read_graph
 from oddnodes.settings import Limits
+from tests.graphs import row_ends
 
 
 def read(edges=None, features=None, labels=None, *, base=None, limits=None, **mapping):

@@ -6,8 +6,9 @@ from fastapi import Body
 
 from oddnodes.api.gate import OPEN_PATHS
 from oddnodes.api.problems import MEDIA_TYPE, Problem
-from oddnodes.core.types import Plain
 from oddnodes.service.specs import GraphSpec
+
+JsonObject = dict[str, Any]
 
 _FILES = {
     "edges": "One row for each transfer, such as `source,target,amount,time`. May come in parts.",
@@ -16,12 +17,12 @@ _FILES = {
 }
 
 
-def examples(**bodies: Plain) -> Any:
-    named: Plain = {name.replace("_", " "): {"value": body} for name, body in bodies.items()}
+def examples(**bodies: JsonObject) -> Any:
+    named: JsonObject = {name.replace("_", " "): {"value": body} for name, body in bodies.items()}
     return Body(openapi_examples=named)
 
 
-def upload_body() -> Plain:
+def upload_body() -> JsonObject:
     # The explorer sends whatever it shows, so each field's example is empty, which means unset.
     fields = {
         name: _as_form_field(schema) | {"example": ""}
@@ -38,14 +39,14 @@ def upload_body() -> Plain:
     return {"requestBody": {"required": True, "content": {"multipart/form-data": form}}}
 
 
-def _as_form_field(schema: Plain) -> Plain:
+def _as_form_field(schema: JsonObject) -> JsonObject:
     given = schema.get("anyOf", [schema])[0]
     kept = {part: given[part] for part in ("type", "enum") if part in given}
     text = {"type": "string"} if kept.get("type") == "object" else {}
     return kept | text | {"description": schema["description"]}
 
 
-def add_keys_and_problems(document: Plain) -> Plain:
+def add_keys_and_problems(document: JsonObject) -> JsonObject:
     """The gate and the error handlers stand outside the routes, and apply to all of them."""
     components = document["components"]
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}

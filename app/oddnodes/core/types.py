@@ -12,9 +12,6 @@ Floats = NDArray[np.float64]
 Nodes = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 
-# Nested dicts and lists of numbers, strings and arrays: what may be stored.
-Plain = dict[str, Any]
-
 # Takes the share of the work that is done, and the name of the present stage.
 Progress = Callable[[float, str], None]
 

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from oddnodes.core.types import Plain
 from oddnodes.errors import StorageError
 from oddnodes.settings import Settings
 from oddnodes.store import schema
@@ -27,6 +26,7 @@ from oddnodes.store.monitors import Monitors
 from oddnodes.store.names import Names
 from oddnodes.store.outbox import Outbox
 from oddnodes.store.part_users import PartUsers
+from oddnodes.store.plain import Plain
 from oddnodes.store.postgres_locks import PostgresBackupLocks, PostgresLocks
 from oddnodes.store.resources import Kind, Resource, Resources
 from oddnodes.store.storage import Folders, Storage

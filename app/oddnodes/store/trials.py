@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
-from oddnodes.core.types import Plain
 from oddnodes.store.database import Database
+from oddnodes.store.plain import Plain
 from oddnodes.store.tables import trials
 
 

@@ -7,10 +7,9 @@ from pydantic import ValidationError
 from oddnodes.core.experiments.bank import simulate_bank
 from oddnodes.core.experiments.options import ExperimentOptions
 from oddnodes.core.experiments.trial import make_trial
-from oddnodes.core.graph.building import row_ends
 from oddnodes.errors import InvalidInputError
 from tests.core.change.helpers import as_networkx, edge_rows
-from tests.graphs import graph_of
+from tests.graphs import graph_of, row_ends
 from tests.payments import demo_payments
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

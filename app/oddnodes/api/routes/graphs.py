@@ -8,10 +8,9 @@ from oddnodes.api.answers import as_json
 from oddnodes.api.collection import answer_creation, collection_router, creating
 from oddnodes.api.downloads import download, offering
 from oddnodes.api.multipart import receive_form
-from oddnodes.api.openapi import upload_body
+from oddnodes.api.openapi import JsonObject, upload_body
 from oddnodes.api.parameters import DEFAULT_WAIT, Api, Format, IdempotentApi, Paging, Wait
 from oddnodes.core.graph.records import TransferRecord
-from oddnodes.core.types import Plain
 from oddnodes.service import graph_transfers, graphs
 from oddnodes.service.graph_transfers import TransferFilter, TransferPage
 
@@ -28,7 +27,7 @@ async def upload_graph(request: Request, api: IdempotentApi, wait: Wait = DEFAUL
     return await answer_creation(api, graph, wait)
 
 
-@router.get("/{id}/statistics", response_model=Plain)
+@router.get("/{id}/statistics", response_model=JsonObject)
 async def get_statistics(api: Api, id: str) -> Response:
     """Size, density, degrees, strengths, clustering and path lengths."""
     return as_json(await api.run_heavy(graphs.read_statistics, id))

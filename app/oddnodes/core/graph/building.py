@@ -115,12 +115,6 @@ def index_transfers(
     )
 
 
-def row_ends(graph: Graph) -> tuple[Nodes, Nodes]:
-    """The source and the target of every row."""
-    rows = np.diff(graph.row_start)
-    return np.repeat(graph.source, rows), np.repeat(graph.target, rows)
-
-
 def stable_order(nodes: Nodes) -> Nodes:
     """A stable argsort. Sorting packed words is vectorised, and so several times faster."""
     packed = nodes.astype(np.int64)
