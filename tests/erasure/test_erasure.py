@@ -126,8 +126,7 @@ def answers(world):
     found["cases"] = [(case["id"], case["transfers"]) for case in world.monitor.cases()]
     names = "|".join([STAND_IN.pattern, BUSY, IDLE, LATE])
     text = re.sub(names, "X", json.dumps(list(found.values()), ensure_ascii=False))
-    # `typical` may come from a sample of accounts, which follows the order of their ids.
-    return json.loads(text, object_hook=lambda fields: fields | {"typical": None})
+    return json.loads(text)
 
 
 def is_erased(node):
@@ -173,13 +172,9 @@ def test_the_ids_are_in_no_file_and_no_table_and_others_keep_their_scores(world)
     after = answers(world)
     assert after[: len(world.scored)] == before[: len(world.scored)]
     assert after[-5:] == before[-5:]
-    # Whether one of Fusion's reasons stands out depends on `typical`, and what it cites on ties.
-    for rows in zip(before[len(world.scored)], after[len(world.scored)], strict=True):
-        old, new = ({one["code"] for one in row["reasons"]} for row in rows)
-        assert old & new
-        for row in rows:
-            shared = [one for one in row["reasons"] if one["code"] in old & new]
-            row |= {"other": 0, "reasons": [one | {"transfers": []} for one in shared]}
+    for row in (*before[len(world.scored)], *after[len(world.scored)]):
+        for reason in row["reasons"]:
+            reason["transfers"] = len(reason["transfers"])  # Fusion's choice among ties is by id
     assert_holds(after, before, "")
 
 

@@ -72,9 +72,17 @@ class Archive:
         labelled = np.count_nonzero(self.labels != UNLABELLED)
         return np.count_nonzero(self.labels == 1) / labelled if labelled else nan
 
+    @cached_property
+    def _by_turnover(self) -> Array:
+        """Even steps along this order meet accounts of every size, whatever their ids."""
+        graph = self.graph
+        ends = (graph.source, graph.target)
+        sent, received = (np.bincount(end, graph.weight, graph.node_count) for end in ends)
+        return np.argsort(sent + received, kind="stable")
+
     def _typical(self, measure: Measure) -> Benchmark:
-        everyone = np.arange(self.graph.node_count)
-        values, approximate = self._sampled.sample(measure, everyone, measure.sample)
+        nodes = np.arange(self.graph.node_count) if measure.of_all else self._by_turnover
+        values, approximate = self._sampled.sample(measure, nodes, measure.sample)
         if measure.flag:
             return Benchmark(mean_of(values), f"accounts with {measure.flag}")
         return Benchmark(median_of(values), approximate=approximate)
@@ -82,7 +90,7 @@ class Archive:
     def _peers(self, measure: Measure, grouping: str, group: int) -> Peers:
         segment = self.graph.segment
         groups = segment.codes if segment and grouping == "segment" else self.setting.community
-        members = np.flatnonzero(groups == group)
+        members = self._by_turnover[np.asarray(groups)[self._by_turnover] == group]
         values, approximate = Scene(self, self.network).sample(measure, members, PEER_SAMPLE)
         return Peers(len(members), mean_of(values), median_of(values), approximate)
 
@@ -157,9 +165,9 @@ class Scene:
     def sample(self, measure: Measure, nodes: Array, most: int) -> tuple[Floats, bool]:
         """The figures of `most` nodes at even steps, and whether they are less than the truth."""
         thinned = len(nodes) > most and not measure.of_all
-        figures = self.figures(
-            measure, nodes[np.arange(most) * len(nodes) // most] if thinned else nodes
-        )
+        if thinned:
+            nodes = nodes[(2 * np.arange(most) + 1) * len(nodes) // (2 * most)]
+        figures = self.figures(measure, np.sort(nodes))
         return figures.values, thinned or figures.at_least
 
 
