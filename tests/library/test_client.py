@@ -4,7 +4,7 @@ import pytest
 
 import oddnodes
 from oddnodes import errors
-from oddnodes.client import analyses, connection, monitoring, resources
+from oddnodes.client import analyses, connection, filters, monitoring, resources
 from tests.servers import KEY
 
 EDGES = pd.DataFrame({"source": ["a", "b", "c"], "target": ["b", "c", "d"], "amount": [5, 4, 3]})
@@ -63,7 +63,7 @@ def test_comparisons_and_experiments(server, client, payments, small_pages):
     assert "degree" in client.wait(started).results
 
 
-def test_a_monitor_from_tables_to_a_decision(client, ledger, small_pages):
+def test_a_monitor_from_tables_to_a_decision(client, ledger, small_pages, tmp_path):
     past, future = ledger[: len(ledger) * 2 // 3], ledger[len(ledger) * 2 // 3 :]
     model = client.fit(client.upload(past, edge_label="label"), "timeline", trees=20)
     assert client.explain_transfer(model, client.transfers(model).id[0]).rank == 1
@@ -76,6 +76,9 @@ def test_a_monitor_from_tables_to_a_decision(client, ledger, small_pages):
     assert len(kept) == len(future) and not any("." in (row.source or "") for row in kept)
     case = client.cases(monitor, status="open")[0]
     assert [row.id for row in client.case_transfers(case)] == case.transfers
+    assert case.id in client.report(case, tmp_path / "case.html").read_text()
+    with pytest.raises(errors.InvalidInputError, match="journal"):
+        client.transfers(monitor)
     assert client.decide(case, "illicit", note="Reported.").decision.note == "Reported."
     assert client.case(case.id).status == "closed"
     assert client.set_model(monitor, model, cases_per_day=5).cases_per_day == 5
@@ -102,6 +105,30 @@ def test_problems_are_exceptions_with_their_type_and_questions(server, client):
         client.models.get("what?")
     with pytest.raises(errors.UnauthorizedError):
         list(oddnodes.Client(server.url, "wrong", trust_env=False).graphs)
+
+
+def test_a_filter_that_the_server_would_ignore_is_refused(server, client, fusion, payments):
+    with pytest.raises(errors.InvalidInputError, match=r"`alerts` is no filter.*alert, known"):
+        client.scores(fusion["id"], alerts=True)
+    with pytest.raises(errors.InvalidInputError, match="`alert` is no filter"):
+        client.transfers(payments["id"], alert=True)
+    routes = server.get("/openapi.json")["paths"]
+    for part, kinds in filters.FILTERS.items():
+        for kind, names in kinds.items():
+            taken = {
+                each["name"] for each in routes[f"/v1/{kind}/{{id}}/{part}"]["get"]["parameters"]
+            }
+            assert set(names) == taken - {"id", "offset", "limit", "format"}
+
+
+def test_a_wrong_address_or_a_missing_key_is_named(server, client):
+    with pytest.raises(errors.InvalidInputError, match="http://"):
+        oddnodes.Client(server.url.removeprefix("http://"), KEY)
+    with pytest.raises(errors.InvalidInputError, match="`key` is empty"):
+        oddnodes.Client(server.url, None)
+    with pytest.raises(errors.NotFoundError, match="no such address"):
+        client.request("GET", "nothing")
+    assert client.request("GET", "/v1/names").json() == server.get("/v1/names")
 
 
 def test_a_lost_answer_creates_nothing_twice(server, pauses):

@@ -69,7 +69,9 @@ def _problem(
 def add_handlers(app: FastAPI, routes: Sequence[Any]) -> None:
     @app.exception_handler(HTTPException)
     async def on_http_error(request: Request, error: HTTPException) -> Response:
-        headers = error.headers
+        headers, detail = error.headers, error.detail
+        if error.status_code == 404:
+            detail = "There is no such address. /docs lists them."
         if error.status_code == 405:  # the router knows the methods of only one route for the path
             path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
             matching = [route for route in routes if route.path_regex.match(path)]
@@ -78,7 +80,7 @@ def add_handlers(app: FastAPI, routes: Sequence[Any]) -> None:
                 "Allow": ", ".join(sorted(methods | ({"HEAD"} if "GET" in methods else set())))
             }
         name = HTTPStatus(error.status_code).phrase.lower().replace(" ", "-")
-        return _problem(error.status_code, f"urn:oddnodes:{name}", error.detail, headers)
+        return _problem(error.status_code, f"urn:oddnodes:{name}", detail, headers)
 
     @app.exception_handler(RequestValidationError)
     async def on_invalid_request(request: Request, error: RequestValidationError) -> Response:

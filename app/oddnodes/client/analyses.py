@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from oddnodes.client.connection import parse, path_of
+from oddnodes.client.filters import check_filters
 from oddnodes.client.resources import PAGE, Reference, Resources, as_form, id_of, kind_of, path_to
 from oddnodes.core.change.rows import RankedNode
 from oddnodes.ingest.preview_answer import Preview
@@ -79,7 +80,8 @@ class Analyses(Resources):
 
     def transfers(self, resource: Reference, *, node: object = None, **filters: Any) -> Any:
         """A graph's transfers as one table, or those that `timeline` scored, in rank order."""
-        filters["node"] = None if node is None else keywords.id_text(node)
+        if node is not None:
+            filters["node"] = keywords.id_text(node)
         return self._download(resource, "transfers", filters)
 
     def score(
@@ -151,6 +153,7 @@ class Analyses(Resources):
         return self._create(Experiment, "experiments", body | options, wait)
 
     def _download(self, resource: Reference, part: str, filters: dict[str, Any]) -> Any:
+        check_filters(part, kind_of(resource), filters)
         answer = self.request("GET", path_to(resource, part), query=filters | {"format": "parquet"})
         return self._shape_of(resource).parquet(answer.content)
 

@@ -27,6 +27,10 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 60.0  # seconds
 
 class Connection:
     def __init__(self, url: str, key: str, retries: int, **http: Any) -> None:
+        if not url.lower().startswith(("http://", "https://")):
+            raise errors.InvalidInputError("`url` must begin with http:// or https://.")
+        if not (key and key.strip()):
+            raise errors.InvalidInputError("`key` is empty. Give an API key.")
         self._retries = retries
         self._http = httpx.Client(base_url=url.rstrip("/").removesuffix("/v1") + "/v1/", **http)
         self._http.headers["Authorization"] = f"Bearer {key.strip()}"
@@ -44,6 +48,7 @@ class Connection:
 
         Every call may be repeated: a creation by its Idempotency-Key, a transfer by its id.
         """
+        path = path.removeprefix("/v1/")  # as the API's documents and messages spell it
         headers = {"Idempotency-Key": uuid4().hex} if method == "POST" else {}
         if body is not None:
             headers["Content-Type"] = "application/json"

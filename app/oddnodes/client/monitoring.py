@@ -7,6 +7,7 @@ from typing import Any
 import httpx
 
 from oddnodes.client.connection import parse, path_of
+from oddnodes.client.filters import check_filters
 from oddnodes.client.resources import (
     PAGE,
     Reference,
@@ -94,6 +95,7 @@ class Monitoring(Resources):
 
     def cases(self, owner: Reference, **filters: Any) -> list[Case]:
         """Of a monitor, or of a `timeline` model or scoring, best first."""
+        check_filters("cases", kind_of(owner), filters)
         # All pages at once, since deciding a case would shift those that are still to come.
         return list(listed(self, Case, path_to(owner, "cases"), **filters))
 

@@ -19,6 +19,8 @@ from oddnodes.library.shapes import Shape, TableKind, check_kind
 from oddnodes.service.context import Listing
 from oddnodes.service.descriptions.jobs import Job
 from oddnodes.service.kinds import KINDS
+from oddnodes.service.monitoring.case_ids import CaseKey
+from oddnodes.service.monitoring.cases import Case
 from oddnodes.service.resources import UNFINISHED, Kind
 
 Resource = TypeVar("Resource", bound=Job)
@@ -90,10 +92,14 @@ class Resources(Connection):
         self.request("DELETE", path_to(resource))
         self._shapes.pop(id_of(resource), None)
 
-    def report(self, resource: Reference, path: str | os.PathLike[str]) -> Path:
-        """Save its page. The links in it need the server."""
+    def report(self, resource: Reference | Case, path: str | os.PathLike[str]) -> Path:
+        """Save the page of a resource or a case. The links in it need the server."""
+        id = resource if isinstance(resource, str) else resource.id
+        page = path_to(id, "report")
+        with suppress(NotFoundError):
+            page = path_of("cases", str(CaseKey.parse(id)), "report")
         file = Path(path).expanduser()
-        file.write_bytes(self.request("GET", path_to(resource, "report")).content)
+        file.write_bytes(self.request("GET", page).content)
         return file
 
     def _create(
