@@ -83,6 +83,8 @@ class Settings(BaseSettings, Limits):
     @field_validator("root_path", mode="before")
     @classmethod
     def _without_final_slash(cls, path: str) -> str:
+        if path and not path.startswith("/"):
+            raise ValueError("begin it with a slash, as in /aml")
         return path.rstrip("/")
 
 

@@ -126,6 +126,8 @@ def test_ordinary_clients_are_understood(api):
     assert challenges(**{"Sec-Fetch-Dest": "empty"}) == ["Bearer"]
     password = base64.b64encode(f"anyone:{KEY}".encode()).decode()
     assert challenges(Authorization=f"Basic {password}") == []
+    refusal = api.client(None).post("/v1/graphs", auth=("anyone", KEY))
+    assert "password it only reads" in refusal.json()["detail"]
     assert api.http.patch("/v1/graphs").headers["allow"] == "GET, HEAD, POST"
     form = '--Ab\r\nContent-Disposition: form-data; name="edges"; filename="e"\r\n\r\na,b\r\n--Ab--'
     headers = {"Content-Type": "Multipart/Form-Data; boundary=Ab"}

@@ -49,6 +49,13 @@ def test_transfers_and_cases_are_the_servers(server, ledger, result):
     assert "forward in time" in repr(result).splitlines()[1 + ledger.source.hasnans]
 
 
+def test_what_is_printed_can_be_read(result):
+    lead = result.scores.query("label != 1").node.iloc[0]
+    first, second = result.explain(lead).reasons[:2]
+    assert f"{first.text} | {second.text}" in repr(result)
+    assert result.metrics.curve and "Curve" not in repr(result.metrics)
+
+
 def test_answers_lead_back_to_the_callers_rows(ledger, result):
     merged = ledger.merge(
         result.transfers, left_on=["transfer_id", "time"], right_on=["id", "time"]

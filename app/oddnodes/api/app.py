@@ -57,7 +57,6 @@ def create_app(service: Service) -> FastAPI:
         openapi_tags=[{"name": tag} for tag in _TAGS],
         docs_url=None,  # the pages have their own
         redoc_url=None,
-        root_path=service.settings.root_path,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # spans would hold URLs
         generate_unique_id_function=lambda route: route.name,

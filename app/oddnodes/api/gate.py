@@ -76,7 +76,7 @@ class Gate:
         if scope["raw_path"].endswith(b"/"):  # a redirect could not know the public scheme or host
             path = path.removesuffix("/")
         path = path or "/"
-        scope["path"] = root + path
+        scope["root_path"], scope["path"] = root, root + path
         return path
 
     async def _admit(self, scope: Scope, path: str, headers: Headers) -> Caller:
@@ -142,9 +142,13 @@ def _offered_key(authorization: str, *, allow_basic: bool) -> str:
     if scheme.lower() == "basic" and allow_basic:
         with suppress(ValueError):
             return b64decode(credentials).decode().partition(":")[2].strip()
+    as_password = (
+        "A browser asks for it as the password, with any user name."
+        if allow_basic
+        else "As a Basic password it only reads."
+    )
     raise UnauthorizedError(
-        "Send an API key in the header `Authorization: Bearer KEY`. A browser asks for it as the"
-        " password, with any user name."
+        f"Send an API key in the header `Authorization: Bearer KEY`. {as_password}"
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from oddnodes.core.model.summaries import ModelMetrics
-from oddnodes.errors import NotFoundError
+from oddnodes.errors import InvalidInputError, NotFoundError
 from oddnodes.library import explanation, keywords, wording
 from oddnodes.library.explanation import Explanation
 from oddnodes.library.inputs.files import as_files
@@ -63,6 +63,8 @@ def score(
     oddnodes.errors.InvalidInputError
         Its `questions` list the fields that the tables need set.
     """
+    if transfers is None:
+        raise InvalidInputError("transfers: give a table, a NetworkX graph, a path or rows.")
     check_kind(tables)
     keywords.check_budget(cases_per_day)
     upload, fit = keywords.split(settings | {"detector": detector})
@@ -159,7 +161,7 @@ class Result:
         if not self._run.is_open:
             return headline, [], []
         rows = [
-            (row["rank"], row["node"], f"{row['score']:.4g}", " ".join(wording.main_reasons(row)))
+            (row["rank"], row["node"], f"{row['score']:.4g}", " | ".join(wording.main_reasons(row)))
             for row in self._top.leads
         ]
         return headline, rows, wording.known_cases(self._top)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from oddnodes.core.graph.wording import listing
+from oddnodes.core.graph.wording import counted, listing
 from oddnodes.ingest.report import EdgesRead
 
 if TYPE_CHECKING:
@@ -18,9 +18,8 @@ _REASONS_SHOWN = 2
 
 
 def headline(graph: "Graph", model: "Model") -> list[str]:
-    lines = [
-        f"{graph.nodes:,} nodes, {graph.transactions:,} transfers, scored by {model.detector}."
-    ]
+    size = f"{counted(graph.nodes, 'node')}, {counted(graph.transactions, 'transfer')}"
+    lines = [f"{size}, scored by {model.detector}."]
     if graph.read:
         lines += remarks(graph.read["edges"])
     if model.metrics:

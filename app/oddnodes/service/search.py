@@ -69,7 +69,8 @@ def find(call: Call, text: str, within: str | None) -> Findings:
         raise NotFoundError(
             f"Nothing is called {text[:100]!r}. Ids must match whole, and capitals count. Searched:"
             f" {f'{place.id}, and ' if place else ''}the accounts and cases of the newest"
-            f" {NEWEST_SEARCHED} monitors, models and scorings{unread}."
+            f" {NEWEST_SEARCHED} monitors, models and scorings{unread}. For a transfer in no"
+            " case, search from the page of its graph or model."
         )
     return found
 

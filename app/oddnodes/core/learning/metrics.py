@@ -26,7 +26,7 @@ class RankingMetrics:
     average_precision: float | None = None
     pr_auc: float | None = None
     roc_auc: float | None = None
-    curve: Curve | None = None
+    curve: Curve | None = field(default=None, repr=False)  # its points would bury the figures
     undefined: dict[str, str] = field(default_factory=dict)  # why each figure is None
 
 

@@ -17,7 +17,7 @@ from oddnodes.service.monitoring.cases import CitedTransfer
 MOST_DRAWN = 60
 
 _TOP, _ROW = 52, 27
-_NARROWEST, _ROOMY, _WIDEST = 48, 92, 130  # columns
+_NARROWEST, _ROOMY, _WIDEST = 54, 92, 130  # columns. Six bold digits take up 48.
 _THINNEST, _THICKEST, _HEAD = 1.5, 7, 9
 
 Transfer = TransferRecord | CitedTransfer
