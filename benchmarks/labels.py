@@ -92,27 +92,28 @@ def _curves(server: Server, parts: dict, seeds: int) -> np.ndarray:
     return curves / seeds
 
 
-def next_periods(server: Server, spans: tuple[int, ...] = (3, 6)) -> None:
-    """Fit on the year's first months and score as many again; then refit with one more transfer."""
-    header("Data", "Months", "Folds", "Backtest", "Next period", "Folds kept", "Alerts kept")
+def next_periods(server: Server) -> None:
+    """Fit on six months and score the next ones; then refit with one more transfer."""
+    header(
+        "Data", "Folds", "Backtest", "Next 3 months", "Next 6 months", "Folds kept", "Alerts kept"
+    )
     for name, path in DATED.items():
         table = pl.read_csv(path, infer_schema=False)
-        month = pl.col("time").str.slice(5, 2).cast(int) - 1
-        for months in spans:
-            first, second = (table.filter(month // months == period) for period in (0, 1))
-            graph, later = (
-                server.upload(part.write_csv(), edge_label="label") for part in (first, second)
-            )
-            model = server.fit(graph)
-            scoring = server.create("scorings", model_id=model["id"], graph_id=later["id"])
-            stranger = {"transfer_id": "one-more", "source": "x", "target": "y", "label": "0"}
-            one_more = first[len(first) // 2].with_columns(
-                **{k: pl.lit(v) for k, v in stranger.items()}
-            )
-            refit = server.fit(server.upload(one_more.write_csv(), base=graph["id"]))
-            figures = model["metrics"], model["metrics"]["backtest"], scoring["metrics"]
-            precisions = (found["average_precision"] for found in figures)
-            row(f"`{name}`", months, *precisions, *_kept(server, model, refit))
+        month = pl.col("time").str.slice(5, 2).cast(int)
+        spans = [table.filter(month.is_between(*span)) for span in ((1, 6), (7, 9), (7, 12))]
+        graph, *later = (server.upload(part.write_csv(), edge_label="label") for part in spans)
+        model = server.fit(graph)
+        figures = [model["metrics"], model["metrics"]["backtest"]]
+        for each in later:
+            scoring = server.create("scorings", model_id=model["id"], graph_id=each["id"])
+            figures.append(scoring["metrics"])
+        stranger = {"transfer_id": "one-more", "source": "x", "target": "y", "label": "0"}
+        one_more = spans[0][len(spans[0]) // 2].with_columns(
+            **{name: pl.lit(value) for name, value in stranger.items()}
+        )
+        refit = server.fit(server.upload(one_more.write_csv(), base=graph["id"]))
+        precisions = (found["average_precision"] for found in figures)
+        row(f"`{name}`", *precisions, *_kept(server, model, refit))
 
 
 def _kept(server: Server, model: dict, refit: dict) -> tuple[str, str]:
