@@ -16,7 +16,7 @@ import pytest
 
 from oddnodes.errors import ConflictError, StorageError, UnavailableError
 from oddnodes.jobs.worker import claim
-from oddnodes.service import keys, operations, retention
+from oddnodes.service import keys, named_files, operations, retention
 from oddnodes.service.access import Role
 from oddnodes.service.context import Service
 from oddnodes.service.monitoring.replica import replica_of
@@ -279,6 +279,12 @@ def test_damage_expiry_and_abandoned_uploads(s3, tmp_path, monkeypatch):
     monkeypatch.setattr("oddnodes.store.s3.incoming._ABANDONED_AFTER", timedelta(seconds=-5))
     open_service(tmp_path, storage_url="s3://bank/alone")
     assert s3.keys("alone/incoming") == {f"{waiting.id}/stand-ins"}
+
+
+def test_an_outage_is_seen_where_files_are_only_named(s3, tmp_path):
+    service = open_service(tmp_path, import_url=EXPORTS, storage_timeout_seconds=0.2)
+    with s3.suspended(), pytest.raises(UnavailableError):
+        named_files.check_store(service)
 
 
 @pytest.mark.parametrize(

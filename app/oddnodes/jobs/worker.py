@@ -5,10 +5,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from oddnodes.errors import ConflictError, OddnodesError, StorageError, UnavailableError
+from oddnodes.errors import (
+    BucketUnavailableError,
+    ConflictError,
+    OddnodesError,
+    StorageError,
+    UnavailableError,
+)
 from oddnodes.jobs.child import ChildDiedError
 from oddnodes.jobs.children import Children
-from oddnodes.service import resources
+from oddnodes.service import named_files, resources
 from oddnodes.service.context import Service
 from oddnodes.service.faults import as_caller_error
 from oddnodes.service.kinds import kind_of
@@ -94,8 +100,14 @@ class Worker:
                 return as_caller_error(refusal)
             if not isinstance(error, UnavailableError) or (outages := outages + 1) > _MOST_OUTAGES:
                 return error
-            self._persist(self._store.storage.check_writable)
+            if isinstance(error, BucketUnavailableError):
+                self._persist(lambda: self._check_buckets(resource_id))
         return None
+
+    def _check_buckets(self, resource_id: str) -> None:
+        if self._store.resources.is_unfinished(resource_id):
+            self._store.storage.check_writable()
+            named_files.check_store(self._service)
 
     def _is_wanted(self, resource_id: str) -> bool:
         if self._stopping.is_set():

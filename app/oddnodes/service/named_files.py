@@ -50,6 +50,12 @@ def fetch(service: Service, folder: Path, scratch: Path) -> dict[str, Path]:
     return paths
 
 
+def check_store(service: Service) -> None:
+    """Raises UnavailableError during an outage."""
+    if service.settings.import_url:
+        _imports(service).check()
+
+
 def _imports(service: Service) -> "Imports":
     if not (url := service.settings.import_url):
         raise InvalidInputError(

@@ -48,6 +48,9 @@ class Imports:
                 f"{file.url!r:.300} has changed or gone since it was named. Send the request again."
             ) from None
 
+    def check(self) -> None:
+        next(self._bucket.objects(""), None)
+
     def _find_in_folder(self, url: str, most: int) -> list[NamedFile]:
         folder = "" if url == self._bucket.url else self._key(url)
         listed = (
