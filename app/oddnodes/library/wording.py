@@ -18,7 +18,7 @@ _REASONS_SHOWN = 2
 
 
 def headline(graph: "Graph", model: "Model") -> list[str]:
-    size = f"{counted(graph.nodes, 'node')}, {counted(graph.transactions, 'transfer')}"
+    size = f"{counted(graph.nodes or 0, 'node')}, {counted(graph.transactions or 0, 'transfer')}"
     lines = [f"{size}, scored by {model.detector}."]
     if graph.read:
         lines += remarks(graph.read["edges"])
