@@ -22,6 +22,7 @@ from oddnodes.service.context import Service
 from oddnodes.service.monitoring.replica import replica_of
 from oddnodes.settings import Settings
 from oddnodes.store.files import key_of
+from oddnodes.store.postgres_locks import _number
 from tests.erasure.conftest import ask_to_erase, finish, open_service, upload
 from tests.erasure.traces import traces
 from tests.monitors import Monitor, as_calls, as_file, bank_table, without_owner
@@ -197,26 +198,30 @@ def test_an_erasure_waits_for_a_backup_and_reaches_every_cache(site, s3, bank, m
     assert monitor.send(feed[:5], site.second) == monitor.send(feed[:5], first)
 
 
+def holders(lock):
+    return f"FROM pg_locks WHERE locktype = 'advisory' AND objid = {_number(lock) % 2**32}"
+
+
 def test_one_admin_key_and_one_worker_of_an_id_serve_all_folders(site, tmp_path):
     with join(site, tmp_path / "a") as one, join(site, tmp_path / "b") as other:
         key = keys.ensure_admin_key(one).read_text().strip()
         assert keys.ensure_admin_key(other) is None
         assert keys.ensure_admin_key(one).read_text().strip() == key
         assert site.second.client(key).get("/v1/graphs").status_code == 200
-        holders = "FROM pg_locks WHERE locktype = 'advisory'"
         with one.store.locks.take("any") as lock:
             assert other.store.locks.try_take("any") is None
-            site.postgres.execute(f"SELECT pg_terminate_backend(pid, 5000) {holders}")
+            for name in ("any", "workers/local"):
+                site.postgres.execute(f"SELECT pg_terminate_backend(pid, 5000) {holders(name)}")
             for _ in range(2):
                 with pytest.raises(UnavailableError):
                     lock.check()
-        eventually(lambda: site.postgres.execute(f"SELECT 1 {holders}"))  # the worker's, again
+        eventually(lambda: site.postgres.execute(f"SELECT 1 {holders('workers/local')}"))
         with pytest.raises(ConflictError, match="is running"):
             claim(other.store, "local")
 
 
 def test_a_backup_restores_into_another_prefix(site, bank, monitor, tmp_path):
-    site.worker.stop()
+    site.worker.kill()
     queued = site.first.post_graph("source,target\nlate,comer\n", wait=0).json()
     settings = Settings(data_dir=tmp_path / "elsewhere", **site.shared)
     made = operations.back_up(settings, folder := tmp_path / "backup")
