@@ -31,6 +31,7 @@ PLANTED_WEIGHT = 200  # all made-up transfers together count as this many real o
 CHAIN_FROM = 4.5  # an unlabelled relay with this surprise counts half as an ordinary transfer
 SUSPECTS_PER_ACCOUNT = 10
 SUSPECT_FROM = 0.02  # a suspect counts half where this share of ordinary transfers score higher
+BELOW_BEST = 3.0  # log-odds. So far under its account's best, a suspect counts half too.
 HIDDEN_SHARE = 0.005  # the share of unlabelled transfers that may be unreported laundering
 MOST_PLANTED_SHARE = 0.02  # of the real transfers' weight
 FIRST_SUSPECTS_PER_ACCOUNT = 2  # before any fit has ranked them
@@ -94,13 +95,16 @@ def example_weights(sample: Sample, log_odds: Floats | None) -> Floats:
     # Else a bank with many real chains would teach that chains are ordinary.
     chain = sample.table[unknown, PLACE["chain_surprise"]]
     weights[unknown] *= np.maximum(probability(2 * (CHAIN_FROM - chain)), 0.01)
+    accounts, account = np.unique(sample.suspect[suspect], return_inverse=True)
     if log_odds is not None:
         suspected, hidden = (
             sample.top_score(log_odds, top) for top in (SUSPECT_FROM, HIDDEN_SHARE)
         )
-        weights[suspect] *= probability(log_odds[suspect] - suspected)
+        best = np.full(len(accounts), -np.inf)
+        np.maximum.at(best, account, log_odds[suspect])
+        needed = np.maximum(suspected, best - BELOW_BEST)[account]
+        weights[suspect] *= probability(log_odds[suspect] - needed)
         weights[unknown] *= probability(hidden - log_odds[unknown])
-    account = np.unique(sample.suspect[suspect], return_inverse=True)[1]
     most = SUSPECTS_PER_ACCOUNT if log_odds is not None else FIRST_SUSPECTS_PER_ACCOUNT
     weights[suspect] *= np.minimum(1, most / np.bincount(account, weights[suspect]))[account]
     return weights
