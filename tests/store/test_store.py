@@ -75,3 +75,14 @@ def test_the_cache_drops_the_least_recently_used_and_the_deleted(tmp_path):
     paths["a"].unlink()
     cache.drop_deleted()
     assert (cache.peek("a"), cache.size) == (None, 10)
+
+
+def test_a_pinned_entry_outlasts_a_full_cache_but_not_its_file(tmp_path):
+    cache, paths = Cache(most_bytes=15), {name: Path(tmp_path, name) for name in "abc"}
+    for name, path in paths.items():
+        path.write_text("ten bytes!")
+        cache.get(name, [path], name.upper, pin=name == "a")
+    assert [cache.peek(name) for name in "abc"] == ["A", None, "C"]
+    paths["a"].unlink()
+    cache.drop_deleted()
+    assert cache.peek("a") is None

@@ -1,7 +1,7 @@
 """What has been loaded from files, within a memory limit."""
 
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,6 +16,7 @@ _MOST_ENTRIES = 256
 @dataclass
 class _Entry:
     paths: list[Path]
+    is_pinned: bool
     size: int = 0
     value: Any = None
     loading: threading.Lock = field(default_factory=threading.Lock)
@@ -66,10 +67,13 @@ class Cache:
         paths: list[Path],
         load: Callable[[], Value],
         weigh: Callable[[Value], int] | None = None,
+        *,
+        pin: bool = False,
     ) -> Value:
+        """A pinned entry counts towards the limit, but never goes for want of room."""
         with self._lock:
             if (entry := self._entries.get(key)) is None or entry.paths != paths:
-                entry = self._entries[key] = _Entry(paths)
+                entry = self._entries[key] = _Entry(paths, pin)
             self._entries.move_to_end(key)
         with entry.loading:
             if entry.value is None:
@@ -100,6 +104,7 @@ class Cache:
 
     def _shrink(self) -> None:
         with self._lock:
+            loose = deque(key for key, entry in self._entries.items() if not entry.is_pinned)
             # The newest entry stays whatever its size, or each call would load it again.
-            while len(self._entries) > (1 if self.size > self._most_bytes else _MOST_ENTRIES):
-                self._entries.popitem(last=False)
+            while len(loose) > (1 if self.size > self._most_bytes else _MOST_ENTRIES):
+                del self._entries[loose.popleft()]

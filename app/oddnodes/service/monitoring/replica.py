@@ -43,7 +43,7 @@ def replica_of(service: Service, monitor_id: str) -> "Replica":
         return replica
     monitor = resources.get_ready(service, "monitors", monitor_id)
     lasting = service.store.files.path(monitor, HISTORY_SCORES)
-    return cache.get(key, [lasting], lambda: Replica(service, monitor))
+    return cache.get(key, [lasting], lambda: Replica(service, monitor), pin=True)
 
 
 class Replica:
