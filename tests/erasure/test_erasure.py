@@ -8,13 +8,15 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
+import oddnodes
+from oddnodes.errors import ConflictError
 from oddnodes.service.kinds import KINDS
 from oddnodes.store.backup_locks import BackupLocks
 from oddnodes.store.compaction import TABLES_WITH_IDS
 from tests.erasure.traces import tables, traces
 from tests.monitoring.conftest import deposits, transfer
 from tests.monitors import Monitor, as_calls, as_file, bank_table
-from tests.servers import Server, eventually
+from tests.servers import KEY, Server, eventually
 from tests.store.recorded import assert_holds
 
 # These sort before most ids, and their stand-ins do not.
@@ -133,14 +135,29 @@ def is_erased(node):
     return node in (BUSY, IDLE) or bool(STAND_IN.fullmatch(node))
 
 
+def test_the_client_places_and_lifts_holds(world):
+    with oddnodes.Client(world.server.url, KEY, trust_env=False) as client:
+        hold = client.place_hold("court-6", IDLE)
+        assert hold.nodes == [IDLE] and client.holds() == [hold]
+        with pytest.raises(ConflictError, match="legal hold"):
+            client.erase([IDLE])
+        client.lift_hold("court-6")
+        assert client.holds() == list(client.erasures) == []
+
+
 def test_an_open_case_or_a_hold_refuses_by_name(world):
     server, monitor = world.server, world.monitor
     server.http.put("/v1/holds/court-7", json={"nodes": [IDLE]}).raise_for_status()
     assert server.get("/v1/holds")["items"][0]["nodes"] == [IDLE]
     refused = erase(server, LATE, IDLE, "2-nobody")
     assert refused.status_code == 409
+    (blocking,) = (
+        case["id"]
+        for case in monitor.cases(status="open")
+        if LATE in (account["node"] for account in case["accounts"])
+    )
     assert refused.json()["detail"] == (
-        f"Nothing was erased. Under a legal hold: '{IDLE}'. In an open case: '{LATE}'."
+        f"Nothing was erased. Under a legal hold: '{IDLE}'. In an open case: '{LATE}' ({blocking})."
     )
     assert server.get("/v1/erasures")["total"] == 0
     assert [server.http.delete("/v1/holds/court-7").status_code for _ in "12"] == [204, 404]
@@ -160,7 +177,8 @@ def test_the_ids_are_in_no_file_and_no_table_and_others_keep_their_scores(world)
     untouched = server.get("/v1/audit", resource_id=world.apart["id"], action="ready")["items"][0]
 
     spelled = unicodedata.normalize("NFD", BUSY).replace(" ", "\xa0")
-    erasure = server.create("erasures", nodes=[spelled, IDLE, LATE, "2-nobody"])
+    with oddnodes.Client(server.url, KEY, trust_env=False) as client:
+        erasure = client.erase([spelled, IDLE, LATE, "2-nobody"]).model_dump(mode="json")
     assert (erasure["nodes"], erasure["found"]) == (4, 3)
     assert traces(server.folder, *SECRETS, "latecomer", "2-nobody") == set()
     # A new kind of resource must be added to `world`.

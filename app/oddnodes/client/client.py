@@ -3,10 +3,12 @@
 from typing import Any
 
 from oddnodes.client.analyses import Analyses
+from oddnodes.client.erasures import Erasures
 from oddnodes.client.monitoring import Monitoring
 from oddnodes.client.resources import Collection
 from oddnodes.library.shapes import TableKind
 from oddnodes.service.descriptions.comparisons import Comparison
+from oddnodes.service.descriptions.erasures import Erasure
 from oddnodes.service.descriptions.experiments import Experiment
 from oddnodes.service.descriptions.graphs import Graph
 from oddnodes.service.descriptions.jobs import Job
@@ -14,7 +16,7 @@ from oddnodes.service.descriptions.models import Model, Scoring
 from oddnodes.service.descriptions.monitors import Monitor
 
 
-class Client(Analyses, Monitoring):
+class Client(Analyses, Monitoring, Erasures):
     """Calls an oddnodes server. A problem is raised as its class in `oddnodes.errors`.
 
     Parameters
@@ -51,4 +53,5 @@ class Client(Analyses, Monitoring):
         self.comparisons = Collection(self, "comparisons", Comparison)
         self.experiments = Collection(self, "experiments", Experiment)
         self.monitors = Collection(self, "monitors", Monitor)
+        self.erasures = Collection(self, "erasures", Erasure)
         self.jobs = Collection(self, "jobs", Job)

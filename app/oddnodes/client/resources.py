@@ -149,7 +149,9 @@ def as_form(files: Files, opened: ExitStack) -> dict[str, Any]:
     return {"files": parts, "data": data}
 
 
-def listed(connection: Connection, kind: type[Item], path: str, **query: Any) -> Iterator[Item]:
+def listed(
+    connection: Connection, kind: type[Item], path: str, *, told_by: str = "id", **query: Any
+) -> Iterator[Item]:
     """Page by page. An item that a newer one has pushed onto the next page still comes once."""
     seen: set[str] = set()
     offset = 0
@@ -157,8 +159,8 @@ def listed(connection: Connection, kind: type[Item], path: str, **query: Any) ->
         answer = connection.request("GET", path, query=query | {"offset": offset, "limit": PAGE})
         page = parse(Listing[kind], answer)  # type: ignore[valid-type]
         items: list[Any] = page.items
-        yield from (item for item in items if item.id not in seen)
-        seen.update(item.id for item in items)
+        yield from (item for item in items if getattr(item, told_by) not in seen)
+        seen.update(getattr(item, told_by) for item in items)
         if not items or (offset := offset + len(items)) >= page.total:
             return
 

@@ -109,13 +109,15 @@ class Erasures:
             for id, detail in details.items():
                 transaction.execute(sa.update(audit).filter_by(id=id).values(detail=detail))
 
-    def open_case_transfers(self) -> Iterator[CaseTransfer]:
+    def open_case_transfers(self) -> Iterator[tuple[str, int, CaseTransfer]]:
+        """Each after its monitor's id and its case's number."""
         of_case = (cases.c.monitor_id == case_transfers.c.monitor_id) & (
             cases.c.number == case_transfers.c.case_number
         )
-        query = sa.select(case_transfers.c.transfer).join(cases, of_case)
+        query = sa.select(cases.c.monitor_id, cases.c.number, case_transfers.c.transfer)
+        query = query.join_from(case_transfers, cases, of_case)
         for row in self._database.rows(query.where(cases.c.status == "open")):
-            yield unpack(CaseTransfer, row.transfer)
+            yield row.monitor_id, row.number, unpack(CaseTransfer, row.transfer)
 
     def case_transfers(self, monitor_id: str, seen: set[int]) -> Iterator[CaseTransfer]:
         """Those whose numbers are not yet in `seen`, to which they are added."""

@@ -23,7 +23,7 @@ async def erase_accounts(api: Api, spec: Nodes, wait: Wait = DEFAULT_WAIT) -> Re
     """Remove these ids, their features and their labels from all that is stored, for good.
 
     Their transfers stay, under random stand-ins. An account in an open case or under a legal hold
-    gets a 409 that names it.
+    gets a 409 that names it, and its cases.
     """
     return await answer_creation(api, await api.run_heavy(job.create, spec), wait)
 

@@ -1,6 +1,7 @@
 """An erasure, from its request to its end. Each step can be run again after a kill."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from oddnodes.service.access import Call, use_case
 from oddnodes.service.context import Outcome, Service
 from oddnodes.service.holds import NodesSpec
 from oddnodes.service.kinds import new_id
+from oddnodes.service.monitoring.case_ids import CaseKey
 from oddnodes.store.compaction import compact
 from oddnodes.store.erasures import read_stand_ins, write_stand_ins
 from oddnodes.store.locks import ERASURE, HeldLock
@@ -41,7 +43,7 @@ def create(call: Call, spec: NodesSpec) -> Resource:
         count = {"nodes": len({node for ids in refused.values() for node in ids})}
         store.audit.record([call.entry("refused", "erasures", count)])
         told = (
-            f"{why}: {listing(list(map(repr, ids)), most=_MOST_NAMED)}."
+            f"{why}: {listing(list(ids.values()), most=_MOST_NAMED)}."
             for why, ids in refused.items()
         )
         raise ConflictError(f"Nothing was erased. {' '.join(told)}")
@@ -92,12 +94,21 @@ def run(service: Service, erasure: Resource, task: int, progress: Progress) -> O
     return Outcome(summary, {})
 
 
-def _protected(store: Store, nodes: list[str]) -> dict[str, list[str]]:
-    """The accounts that may not be erased, by cause."""
-    in_cases = {end.node for one in store.erasures.open_case_transfers() for end in one.ends}
-    causes = {"Under a legal hold": store.holds.nodes(), "In an open case": in_cases}
-    folded = {why: set(map(fold, ids)) for why, ids in causes.items()}
-    found = {why: [node for node in nodes if fold(node) in ids] for why, ids in folded.items()}
+def _protected(store: Store, nodes: list[str]) -> dict[str, dict[str, str]]:
+    """The accounts that may not be erased, by cause, each with how a refusal names it."""
+    held = set(map(fold, store.holds.nodes()))
+    cases = defaultdict(set)
+    for monitor_id, number, transfer in store.erasures.open_case_transfers():
+        for end in transfer.ends:
+            cases[fold(end.node)].add(str(CaseKey(monitor_id, number)))
+    found = {
+        "Under a legal hold": {node: repr(node) for node in nodes if fold(node) in held},
+        "In an open case": {
+            node: f"{node!r} ({', '.join(sorted(cases[fold(node)]))})"
+            for node in nodes
+            if fold(node) in cases
+        },
+    }
     return {why: ids for why, ids in found.items() if ids}
 
 
