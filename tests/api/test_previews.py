@@ -56,3 +56,11 @@ def test_edges_may_be_sent_more_than_once(server):
     assert (graph["total_weight"], graph["read"]["edges"]["parts"]) == (7, 3)
     twice = send(server, "/v1/graphs", parts[0], ("labels", "a,1"), ("labels", "b,1"))
     assert "sent twice" in detail_of(twice, 422)
+
+
+def test_ids_that_an_upload_would_ignore_are_not_shown(server):
+    tokens = "tx_hash,from,to,value\n0xa1,a,b,5\n{},b,c,4\n"
+    for second, ids in (("0xa2", ["0xa1", "0xa2"]), ("0xa1", [None, None])):
+        seen = preview(server, ("edges", tokens.format(second)))
+        assert [row["id"] for row in seen["rows"]] == ids
+        assert seen["read"]["edges"]["transfer_id_ignored"] == (None in ids)

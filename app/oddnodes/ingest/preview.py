@@ -34,6 +34,9 @@ def preview(request: UploadRequest, base: Parts | None = None) -> Preview:
     tried = attempt(look.read, request.mapping)
     if tried.fault and not tried.questions:
         raise tried.fault
+    read = tried.result or (FilesRead(edges=look.edges.read) if look.edges else FilesRead())
+    if look.edges and "edges" in read and read["edges"].transfer_id_ignored:
+        look.edges.ids = None
     return Preview(
         ready=not tried.questions,
         whole_file=look.is_whole,
@@ -42,7 +45,7 @@ def preview(request: UploadRequest, base: Parts | None = None) -> Preview:
         columns=look.columns,
         mapping=_as_fields(look.edges, request.mapping, tried.questions),
         rows=_first_rows(look.edges, list(look.numbering.numbers)) if look.edges else [],
-        read=tried.result or (FilesRead(edges=look.edges.read) if look.edges else FilesRead()),
+        read=read,
     )
 
 
@@ -81,7 +84,8 @@ class _Look:
         self.edges, self.numbering = edges, numbering
         if not edges.read.rows and not self.base.transfers and self.is_whole:
             raise table.source.error(edges.why_empty())
-        if not self.base.transfers and files.keys().isdisjoint(("features", "labels")):
+        is_alone = not self.base.transfers and files.keys().isdisjoint(("features", "labels"))
+        if is_alone and (edges.ids is None or edges.ids.drop_nulls().is_unique().all()):
             self.request.check(self.base)
             return FilesRead(edges=edges.read)
         from oddnodes.ingest.upload import try_addition
