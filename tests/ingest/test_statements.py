@@ -218,3 +218,19 @@ def test_the_currency_of_a_foreign_amount_does_not_convert_the_booked_one():
     file = "from,to,Amount,Foreign amount,Foreign currency\na,b,9,10,USD\na,c,12,10,GBP"
     assert transfers(file, weight="Amount") == [("a", "b", 9), ("a", "c", 12)]
     assert "rates" in questions(file, weight="Foreign amount")
+
+
+@pytest.mark.parametrize("header", ["TimeZone", "Time Zone"])
+def test_a_zone_column_moves_the_times_that_have_no_zone(header):
+    def export(*clocks):
+        rows = "".join(f"a,b,5,1970-01-02,{clock}\n" for clock in clocks)
+        return f"From,To,Amount,Date,Time,{header}\n{rows}"
+
+    def hours(*clocks, **fields):
+        return (read(export(*clocks), **fields)[0].transfers.time / 3600 - 24).tolist()
+
+    assert hours("10:00:00,-08:00", "10:00,GMT+0530", "10:00,UTC", "10:00,") == [18, 4.5, 10, 10]
+    assert hours("10:00:00,+01:00", time="Date+Time") == [9]
+    assert hours("10:00:00+02:00,PST", "10:00:00Z,+01:00", ",PST") == [8, 10, 0]
+    assert questions(export("10:00:00,PST")) == {"time_zone": ["none"]}
+    assert hours("10:00:00,PST", time_zone="none") == [10]

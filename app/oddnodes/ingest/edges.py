@@ -84,7 +84,9 @@ class _Reader:
         self._amounts = AmountReader(table, columns, mapping)
         way_out = "Correct it, or set `time` to another column or to none."
         is_default = mapping.is_inherited("date_order")
-        self._times = TimeReader(table, roles["time"], way_out, mapping.date_order, is_default)
+        self._times = TimeReader(
+            table, roles["time"], way_out, mapping.date_order, is_default, *roles["time_zone"]
+        )
         self._flags = LabelReader(table, roles["edge_label"], mapping)
         self._attributes = {c: CategoryReader(table.label(c)) for c in columns.attributes}
         self._ids = [pl.Series(dtype=pl.String)]

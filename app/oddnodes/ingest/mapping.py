@@ -17,7 +17,7 @@ MOST_RATES = 1000
 COLUMN_FIELDS = {
     "edges": (
         "source", "target", "weight", "debit", "credit", "direction", "count", "time", "currency",
-        "edge_label", "transfer_id", "attributes",
+        "edge_label", "transfer_id", "attributes", "time_zone",
     ),
     "features": ("feature_id", "node_time", "text_features", "customer", "segment"),
     "labels": ("label_id", "label", "label_time"),
@@ -29,7 +29,7 @@ _JSON_EXAMPLES = {"rates": '{"EUR": 1.1, "USD": 1}', "where": '{"status": ["comp
 _HANDED_DOWN = (
     "source", "target", "weight", "count", "time", "currency", "edge_label", "label_delay",
     "transfer_id", "attributes", "external", "positive", "unlisted", "negatives", "rates",
-    "decimal", "date_order",
+    "decimal", "date_order", "time_zone",
     "feature_id", "node_time", "text_features", "customer", "segment", "label_id", "label",
     "label_time",
     "direction", "debit", "credit", "account", "where", "encoding", "edges_header",
@@ -70,6 +70,9 @@ class Mapping(Options):
     count: Text | None = _optional("The column with the number of transfers in a row, or `none`.")
     time: Text | None = _optional(
         "The time column, or `none`. `Date+Time` joins a date and a time of day."
+    )
+    time_zone: Text | None = _optional(
+        "The column of offsets, such as +01:00, for times that have none. `none` reads them as UTC."
     )
     currency: Text | None = _optional("The currency column, or `none` to add amounts as they are.")
     edge_label: Text | None = _optional(

@@ -75,6 +75,7 @@ TIME_TIERS = (
     _spellings("- tx txn transaction", "time date"),
 )
 TIME_WORDS = frozenset({"timestamp", "datetime", "time", "date"})
+TIME_ZONE = frozenset({"timezone", "tz", "utcoffset", "timezoneoffset", "tzoffset"})
 DAY_WORDS = frozenset({"date", "dt", "datum", "fecha", "buchungstag"})
 PERIOD = frozenset({"year", "step", "timestep", "period", "month", "week", "day"})
 # Dates of something other than the transfer, and those of its record in a database.

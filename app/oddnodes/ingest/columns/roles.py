@@ -18,7 +18,7 @@ from oddnodes.ingest.values.times import holds_dates
 _MOST_COLUMNS = {
     "source": MOST_ID_PARTS, "target": MOST_ID_PARTS, "weight": MOST_ID_PARTS, "debit": 1,
     "credit": 1, "count": 1, "time": 2, "currency": 1, "edge_label": 1,
-    "transfer_id": MOST_ID_PARTS,
+    "transfer_id": MOST_ID_PARTS, "time_zone": 1,
 }  # fmt: skip
 
 
@@ -100,6 +100,9 @@ def _find_by_name(search: Search) -> None:
         search.settle("currency", codes or find_asset(search, money))
     search.settle("count", search.named(names.COUNT))
     find_time(search)
+    zones = _usable(table, search.named(names.TIME_ZONE)) if found["time"] else []
+    offsets = [column for column in zones if "offset" in search.words(column)]
+    found.setdefault("time_zone", (offsets or zones)[:1])
     ids = [column for keys in names.TRANSFER_ID_TIERS for column in search.named(keys)][:1]
     legs = search.named(names.LEG)[:1] if ids else []
     found.setdefault("transfer_id", _usable(table, ids + legs))

@@ -28,6 +28,7 @@ from oddnodes.ingest.values.numeric_times import (
 
 LARGEST_TIME = 1e19
 _ORDERS = ["dmy", "mdy", "ymd"]
+_ENDS_IN_TIME_OF_DAY = r"(?i)[t ][0-9]{1,2}[:.][0-9]{2}([:.][0-9]{2}([.,][0-9]+)?)? ?(am|pm)?$"
 
 
 def parse_time(value: str | float, unit: TimeUnit) -> float:
@@ -86,13 +87,14 @@ class TimeReader:
         way_out: str,
         order: str | None,
         is_default: bool = False,
+        zone_column: int | None = None,
     ) -> None:
         """An order that `is_default` holds only where the dates do not show their own."""
         self._table, self._columns, self._way_out = table, columns, way_out
         self._stated, self._has_steps = (None, True) if order == "none" else (order, False)
         self._times = Growing(table.expected_rows, np.float64)
         self._has_dates: bool | None = None
-        self._is_default = is_default
+        self._is_default, self._zone_column = is_default, zone_column
         self._recent_forms: list[str] = []
         self.order: str | None = None  # of day, month and year, once a date has needed one
 
@@ -104,7 +106,7 @@ class TimeReader:
         cells = self._cells(block)
         if isinstance(cells.dtype, pl.Date | pl.Datetime):
             self._has_dates = True
-            return to_seconds(cells).to_numpy()
+            return self._in_utc(block, cells, to_seconds(cells))
         if self._has_dates is None and len(first := _first_values(cells)):
             numbers = first.cast(pl.Float64, strict=False)
             self._has_dates = numbers.count() < len(first) / 2
@@ -115,7 +117,7 @@ class TimeReader:
             times = times.set((times.abs() >= LARGEST_TIME).fill_null(False), None)
         if times.null_count() > cells.null_count():
             self._refuse(block, cells, times.is_null() & ~is_missing(as_text(cells)))
-        return times.to_numpy()
+        return self._in_utc(block, cells, times)
 
     def finish(self, expected: TimeUnit | None) -> tuple[Floats, TimeUnit | None]:
         """The times and their unit, which is None where all are blank."""
@@ -144,6 +146,24 @@ class TimeReader:
         if high >= EARLIEST_EPOCH and not ((times > 1) & (times < EARLIEST_EPOCH / 10)).any():
             return epoch_seconds(times), "seconds"
         return times, "steps"
+
+    def _in_utc(self, block: pl.DataFrame, cells: pl.Series, times: pl.Series) -> Floats:
+        """The zone column moves only a time of day that has no zone of its own."""
+        if self._zone_column is None:
+            return times.to_numpy()
+        zones = as_text(block.to_series(self._zone_column))
+        is_local = as_text(cells).str.contains(_ENDS_IN_TIME_OF_DAY).fill_null(False)
+        zones = zones.set(~is_local | is_missing(zones), None)
+        shifts = parse_dates("1970-01-01 00:00 " + zones, lambda: None)
+        self._table.refuse(
+            block,
+            self._zone_column,
+            shifts.is_null() & zones.is_not_null(),
+            "is not UTC, GMT or an offset such as -08:00. Correct it, or set `time_zone` to none "
+            "to read the times as UTC.",
+            Choice("time_zone", ["none"]),
+        )
+        return (times + shifts.fill_null(0)).to_numpy()
 
     def _are_spreadsheet_days(self, times: Floats, low: float, high: float) -> bool:
         """Days since 1900, as a spreadsheet shows a date that has lost its format."""
