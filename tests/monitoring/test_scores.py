@@ -74,6 +74,19 @@ def test_a_file_that_is_sent_again_counts_once(monitor, future):
     without_ids = as_file(future.head(30).drop("transfer_id"))
     assert [monitor.send_file(without_ids)["repeated"] for _ in range(2)] == [0, 30]
     assert monitor.get()["transfers"] == 30
+    server, files = monitor.server, {"edges": ("edges.csv", without_ids)}
+    graph = server.http.post("/v1/graphs?wait=600", files={"base": (None, monitor.id)}).json()
+    for base in (monitor.id, graph["id"]):
+        again = server.http.post("/v1/graphs?wait=600", files=files, data={"base": base})
+        assert (again.status_code, "already holds this file" in again.text) == (422, True)
+
+
+def test_labels_of_unknown_accounts_are_kept_and_named(monitor, past):
+    known = past["source"].drop_nulls()[0]
+    answer = monitor.post("labels", labels=[{"node": known}, {"node": "typo"}]).json()
+    assert (answer["labels"], answer["unknown_accounts"]) == (2, ["typo"])
+    job = monitor.post_file("labels", "labels", f"account,label\n{known},1\nslip,1\n").json()
+    assert (job["labels"], job["unknown_accounts"]) == (2, ["slip"])
 
 
 def test_a_score_key_sends_files_but_neither_gives_nor_learns_a_flag(server, monitor, past, future):

@@ -24,7 +24,6 @@ router = new_router("monitors", "/v1/monitors")
 _TRANSFERS = TypeAdapter(TransfersSpec)
 _ACCOUNTS = TypeAdapter(AccountsSpec)
 _LABELS = TypeAdapter(LabelsSpec)
-_EXPLAINED_BRIEFLY = 10
 _WAIT: TypeAdapter[float] = TypeAdapter(Wait)
 
 
@@ -84,7 +83,7 @@ async def send_transfers(request: Request, id: str) -> Response:
         return await _receive_files(request, id, "edges")
     spec = await read_json(request, _TRANSFERS)
     api = Runner(request)
-    run = api.run_heavy if spec.explain and len(spec.transfers) > _EXPLAINED_BRIEFLY else api.run
+    run = api.run_heavy if spec.explain else api.run  # reasons read the whole log
     return as_json(await run(transfers.send, id, spec))
 
 
@@ -102,7 +101,7 @@ async def update_accounts(request: Request, id: str) -> Response:
 
 @router.post(
     "/{id}/labels",
-    **_json_or_files(LabelsSpec, updates.Taken, {"labels": [{"node": "a", "label": 1}]}),
+    **_json_or_files(LabelsSpec, updates.LabelsTaken, {"labels": [{"node": "a", "label": 1}]}),
 )
 @open_to(Role.ANALYST)
 async def add_labels(request: Request, id: str) -> Response:

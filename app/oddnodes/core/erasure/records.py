@@ -50,6 +50,7 @@ def in_request(record: Record, stand_ins: StandIns) -> Record:
     rules: dict[str, Rule] = dict.fromkeys(_CAPTIONS, stand_ins.in_own_text)
     rules |= dict.fromkeys(("where", "name", "notes", *_SHEETS_ASKED_FOR), stand_ins.in_any_text)
     rules["account"] = lambda node: stand_ins.in_field(node.strip())  # a statement's own
+    rules["unknown_accounts"] = stand_ins.in_field
     return rewritten(record, rules, str)
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from oddnodes.core.graph.accounts import AccountRows, feature_names
 from oddnodes.core.graph.growth import Addition, LateFlag, extend, with_flags
 from oddnodes.core.graph.labels import UNLABELLED, LabelLog
-from oddnodes.core.graph.parts import Parts
+from oddnodes.core.graph.parts import Parts, SentFile
 from oddnodes.core.graph.tables import as_transfer_ids
 from oddnodes.core.graph.transfers import NO_NODE, Category, Transfers
 from oddnodes.core.types import Floats, Nodes
@@ -17,6 +17,8 @@ from oddnodes.ingest.numbering import Numbered, Numbering
 from oddnodes.ingest.source import Source
 
 FeatureValue = float | str | None
+
+_DIGEST_IN_MADE_ID = r"^file-([0-9a-f]{16})-[0-9]+$"
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,11 @@ class Named:
     late_flags: dict[str, LateFlag] = field(default_factory=dict)  # by id; they label no account
 
 
+def made_id(digest: str | None, row: int) -> str:
+    """For a row that came without an id. It names the file, which thus counts once."""
+    return f"file-{digest:.16}-{row}"
+
+
 def by_name(base: Parts, addition: Addition) -> Named:
     ids, places = base.sorted_ids
     every = pl.concat([pl.Series(each.tolist(), dtype=pl.String) for each in (ids, addition.ids)])
@@ -98,6 +105,7 @@ def by_name(base: Parts, addition: Addition) -> Named:
 def with_named(base: Parts, named: Named, source: Source) -> Parts:
     """The base's parts, and then these. `source` gives the limits, and a name for errors."""
     sent, numbering = named.transfers, Numbering(base)
+    ids = pl.Series(sent.id, dtype=pl.String)
 
     def number(names: abc.Sequence[str | None]) -> Nodes:
         cells, numbers = pl.Series(names, dtype=pl.String), np.full(len(names), NO_NODE, np.int32)
@@ -112,7 +120,7 @@ def with_named(base: Parts, named: Named, source: Source) -> Parts:
         np.array(sent.count, float),
         np.array([UNLABELLED if flag is None else flag for flag in sent.flag], np.int8),
         tuple(Category.of(name, cells) for name, cells in sent.attributes.items()),
-        as_transfer_ids(pl.Series(sent.id, dtype=pl.String)),
+        as_transfer_ids(ids),
     )
     labelled = number([label.account for label in named.labels])
     described = number([account.account for account in named.accounts])
@@ -124,9 +132,21 @@ def with_named(base: Parts, named: Named, source: Source) -> Parts:
         np.zeros(len(labelled), bool),
     )
     transfers = transfers.renumbered(numbered.places)
-    parts = extend(base, Addition(base.header, numbered.new, transfers, labels=log))
+    files = _files_named_in(ids, base.header.last_serial + 1)
+    header = replace(base.header, sent_files=(*base.header.sent_files, *files))
+    parts = extend(base, Addition(header, numbered.new, transfers, labels=log))
     accounts = _account_parts(base, numbered, described, named.accounts)
     return with_flags(replace(parts, accounts=(*parts.accounts, *accounts)), named.late_flags)
+
+
+def _files_named_in(ids: pl.Series, first_serial: int) -> list[SentFile]:
+    """Each spans from its first row to its last, though others may have come in between."""
+    rows = pl.DataFrame({"digest": ids.str.extract(_DIGEST_IN_MADE_ID)}).with_row_index("row")
+    by_file = rows.drop_nulls().group_by("digest", maintain_order=True)
+    return [
+        SentFile(digest, first_serial + first, last - first + 1, has_made_ids=True)
+        for digest, first, last in by_file.agg(first=pl.min("row"), last=pl.max("row")).iter_rows()
+    ]
 
 
 def _cells(values: Floats) -> list[float | None]:

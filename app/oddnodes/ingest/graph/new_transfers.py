@@ -85,7 +85,8 @@ def _without_id_column(read: EdgesRead) -> EdgesRead:
 
 def _refuse_second_sending(source: Source, header: Header, sent: list[SentFile]) -> None:
     for file, earlier in product(sent, header.sent_files):
-        if earlier.digest == file.digest and (earlier.has_made_ids or file.has_made_ids):
+        is_same = file.digest.startswith(earlier.digest)  # a monitor keeps only the start
+        if is_same and (earlier.has_made_ids or file.has_made_ids):
             which = "this file" if len(sent) == 1 else "one of these files"
             raise source.error(
                 f"the base graph already holds {which}, and its transfers would count twice. "

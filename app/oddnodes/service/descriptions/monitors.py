@@ -47,6 +47,9 @@ class Feed(Description):
     alerts: int | None = once_ready("Of the new ones, those that went into a case.")
     accounts: int | None = once_ready("The rows of `features` that were taken.")
     labels: int | None = once_ready("The rows of `labels` that were taken.")
+    unknown_accounts: list[str] | None = once_ready(
+        "Up to 100 labelled accounts that were new to the monitor, and may be mistyped."
+    )
 
 
 class Changeover(Description):

@@ -26,10 +26,12 @@ from oddnodes.store.resources import Resource
 
 if TYPE_CHECKING:
     from oddnodes.service.monitoring.intake import Incoming
+    from oddnodes.service.monitoring.replica import Replica
 
 Row = TypeVar("Row")
 
 _ROWS_AT_ONCE = 2000
+_MOST_UNKNOWN_NAMED = 100
 _ROLES = {"labels": Role.ANALYST, "features": Role.ADMIN}
 # These hold for a whole graph, so a day cannot change them.
 _OF_THE_HISTORY = ("base", "since", "until", "external", "label_delay")
@@ -50,6 +52,7 @@ class FeedSummary:
     alerts: int
     accounts: int
     labels: int
+    unknown_accounts: list[str]
     read: FilesRead
 
 
@@ -127,6 +130,7 @@ def run(service: Service, feed: Resource, task: int, progress: Progress) -> Outc
         for one in rows.accounts
     ]
     updates.check(replica, accounts, labels)
+    unknown = _unknown_accounts(replica, day, labels)
 
     def record_labels(wanted: list[LabelSpec]) -> None:
         for some in _in_chunks(wanted):
@@ -149,9 +153,19 @@ def run(service: Service, feed: Resource, task: int, progress: Progress) -> Outc
     record_labels([one for one in labels if one.time is None])
     replica.finish_saving()
     done += edges.repeated_transfers if edges else 0
-    return Outcome(
-        FeedSummary(done, done - new, alerts, len(rows.accounts), len(labels), day.read), {}
+    summary = FeedSummary(
+        done, done - new, alerts, len(rows.accounts), len(labels), unknown, day.read
     )
+    return Outcome(summary, {})
+
+
+def _unknown_accounts(replica: "Replica", day: bases.Day, labels: list[LabelSpec]) -> list[str]:
+    """The labelled accounts that neither the monitor nor the day's other files have."""
+    sent = day.rows.transfers
+    brought = {*sent.source, *sent.target, *(one.account for one in day.rows.accounts)}
+    others = [one.node for one in labels if one.node not in brought]
+    _, unknown = replica.running.accounts.numbers(others)
+    return unknown[:_MOST_UNKNOWN_NAMED]
 
 
 @contextmanager
@@ -167,11 +181,12 @@ def _in_chunks(rows: list[Row]) -> Iterator[list[Row]]:
 
 
 def _in_time_order(day: bases.Day) -> Iterator["Incoming"]:
-    """Exports often have the newest first. A made id names the file, which thus counts once."""
+    """Exports often have the newest first."""
+    from oddnodes.ingest.graph.named import made_id
     from oddnodes.service.monitoring.intake import Incoming
 
     sent = day.rows.transfers
-    ids = [own or f"{day.digest:.16}-{row}" for row, own in enumerate(sent.id, 1)]
+    ids = [own or made_id(day.digest, row) for row, own in enumerate(sent.id, 1)]
     weight = sent.weight or [None] * len(ids)
     columns = (ids, sent.source, sent.target, weight, sent.time, sent.count, sent.flag)
     order = np.argsort(np.array(sent.time, float), kind="stable").tolist()

@@ -1,6 +1,6 @@
 """New features of accounts, and late reports and flags."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from oddnodes.core.monitoring.entries import AccountsEntry, AccountUpdate, Flag, Label, LabelsEntry
@@ -29,6 +29,13 @@ class Taken:
     flags: int = 0
 
 
+@dataclass(frozen=True)
+class LabelsTaken(Taken):
+    """`unknown_accounts` were new to the monitor. Their labels are kept, but may be mistyped."""
+
+    unknown_accounts: list[str] = field(default_factory=list)
+
+
 @use_case()
 def update_accounts(call: Call, monitor_id: str, spec: AccountsSpec) -> Taken:
     from oddnodes.service.monitoring.replica import replica_of
@@ -40,17 +47,17 @@ def update_accounts(call: Call, monitor_id: str, spec: AccountsSpec) -> Taken:
 
 
 @use_case(Role.ANALYST)
-def add_labels(call: Call, monitor_id: str, spec: LabelsSpec) -> Taken:
+def add_labels(call: Call, monitor_id: str, spec: LabelsSpec) -> LabelsTaken:
     from oddnodes.service.monitoring.replica import replica_of
 
     taken = Taken(monitor_id, labels=len(spec.labels), flags=len(spec.flags))
-    record_labels(
+    unknown = record_labels(
         replica_of(call.service, monitor_id),
         spec.labels,
         spec.flags,
         call.entry("labels", monitor_id, taken),
     )
-    return taken
+    return LabelsTaken(**vars(taken), unknown_accounts=unknown)
 
 
 def record_accounts(replica: "Replica", accounts: list[AccountSpec], entry: audit.Entry) -> None:
@@ -67,7 +74,8 @@ def record_accounts(replica: "Replica", accounts: list[AccountSpec], entry: audi
 
 def record_labels(
     replica: "Replica", reports: list[LabelSpec], told: list[FlagSpec], entry: audit.Entry
-) -> None:
+) -> list[str]:
+    """Gives the accounts that were new to the monitor."""
     from oddnodes.service.monitoring import stored
 
     ids = [one.id for one in told]
@@ -87,6 +95,7 @@ def record_labels(
             flags.append(Flag(found[row].number, *ends, content.time, flag.value, time))
         replica.record(log, LabelsEntry(new_accounts, labels, flags))
         audit.append(log.transaction, entry)
+    return new_accounts
 
 
 def check(replica: "Replica", accounts: list[AccountSpec], reports: list[LabelSpec]) -> None:
