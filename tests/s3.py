@@ -83,6 +83,12 @@ class S3:
             one["path"].removeprefix(f"{prefix}/") for one in self.client.list(prefix).collect()
         }
 
+    def make_folder(self, key):
+        """As a console does. The client would drop the final slash."""
+        url = f"{self.environment['AWS_ENDPOINT_URL']}/{BUCKET}/{key}/"
+        signed = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", f"{_ACCESS_KEY}:{_SECRET_KEY}"]
+        subprocess.run(["curl", "-sSf", "-XPUT", "-HContent-Length:0", *signed, url], check=True)
+
     def download(self, prefix, folder):
         for key in self.keys(prefix):
             (folder / key).parent.mkdir(parents=True, exist_ok=True)

@@ -106,7 +106,7 @@ def test_machines_that_share_no_folder_answer_as_one_machine(site, s3, bank, mon
     query = f"SELECT checkpoints FROM monitors WHERE monitor_id = '{monitor.id}'"
     eventually(lambda: site.postgres.execute(query)[0][0] >= 2)
     eventually(lambda: not s3.keys("shared/own/incoming"))
-    for cache in (site.second.folder / "data/cache", site.worker.folder / "data/cache"):
+    for cache in (site.second.folder / "data/s3-cache", site.worker.folder / "data/s3-cache"):
         eventually(lambda cache=cache: bytes_in(cache) <= 1000)
     assert not [*site.folder.glob("*/models"), *site.folder.glob("*/data/parts")]
 
@@ -129,9 +129,13 @@ def test_an_upload_may_name_files_under_the_allowed_prefix(site, s3):
         "shared-secret/x.csv": b"source,target\nx,y\n",
     }.items():
         s3.client.put(key, content)
+    s3.make_folder("shared/days")
     graph = name_files(first, edges=f"{EXPORTS}/days/", labels=f"{EXPORTS}/labels.csv").json()
     assert (graph["transactions"], graph["nodes"], graph["positives"]) == (3, 4, 1)
     assert name_files(first, "/v1/graphs/preview", edges=f"{EXPORTS}/days/2.parquet").json()["rows"]
+    assert site.postgres.execute(
+        "SELECT 1 FROM audit WHERE action = 'read' AND detail::text LIKE '%days/2.parquet%'"
+    )
     part = next(key for key in s3.keys("shared/own") if key.endswith(".parquet"))
     for url, status in {
         f"{OWN}/{part}": 403,
@@ -168,12 +172,14 @@ def test_jobs_outlast_an_outage_and_calls_are_told_to_retry(site, s3, monitor):
     s3.client.put("shared/changing.csv", b"source,target\nc,d\n")
     with s3.suspended():
         site.worker.process.send_signal(signal.SIGCONT)
+        edges = f"/v1/graphs/{monitor.created['graph_id']}/edges"
+        uncached = site.pool.submit(second.http.get, edges)  # the replicas time out together
         for refused in (first.post_graph("a,b\n"), first.http.get("/ready")):
             assert (refused.status_code, refused.headers["retry-after"]) == (503, "1")
             assert refused.json()["type"] == "urn:oddnodes:storage-unavailable"
         assert first.http.delete(f"/v1/graphs/{doomed['id']}").status_code == 204
-        eventually(lambda: list(site.worker.folder.glob("data/scratch/*/draft")))
-        assert second.http.get(f"/v1/graphs/{monitor.created['graph_id']}/edges").status_code == 503
+        eventually(lambda: list(site.worker.folder.glob("data/s3-scratch/*/draft")))
+        assert uncached.result().status_code == 503
         assert {first.get(f"/v1/jobs/{job['id']}")["status"] for job in (reading, writing)} == {
             "running"
         }
@@ -186,7 +192,7 @@ def test_jobs_outlast_an_outage_and_calls_are_told_to_retry(site, s3, monitor):
 def test_an_erasure_waits_for_a_backup_and_reaches_every_cache(site, s3, bank, monitor, tmp_path):
     first, feed = site.first, bank[1]
     first.get(f"/v1/graphs/{monitor.created['graph_id']}/transfers", node=ERASED)
-    assert traces(first.folder / "data/cache", ERASED)
+    assert traces(first.folder / "data/s3-cache", ERASED)
     with join(site, tmp_path / "backer") as service, service.store.backup_locks.holding():
         erasure = first.post("erasures", nodes=[ERASED], wait=0).json()
         stage = ("waiting for a backup", "failed")
@@ -230,6 +236,8 @@ def test_a_backup_restores_into_another_prefix(site, bank, monitor, tmp_path):
     url = site.postgres.url.removesuffix("postgres") + "restored"
     subprocess.run(["pg_restore", "--dbname", url, made.database], check=True)
     restored = {"database_url": url, "storage_url": "s3://bank/restored"}
+    with pytest.raises(StorageError, match="restored backup"):
+        open_service(folder, database_url=url, storage_url=OWN)
     assert run_command(folder, "move-to-bucket", **restored).stdout.startswith("Files moved")
     with closing(open_service(tmp_path / "new", **restored)) as service:
         assert finish(service, SimpleNamespace(**queued)).summary["nodes"] == 2
@@ -273,9 +281,10 @@ def test_damage_expiry_and_abandoned_uploads(s3, tmp_path, monkeypatch):
     with pytest.raises(StorageError, match="damaged"):
         store.graphs.verify(graph)
     retention.expire(service)
-    assert s3.keys("alone") == {"database-id"} and not list(tmp_path.glob("data/cache/*/*"))
+    assert s3.keys("alone") == {"database-id"} and not list(tmp_path.glob("data/s3-cache/*/*"))
 
     waiting = ask_to_erase(service, "a")
+    s3.make_folder("alone/incoming")
     s3.client.put("alone/incoming/g_unaccepted/edges", b"a,b\n")
     assert (
         len(open_service(tmp_path, storage_url="s3://bank/alone").store.storage.keys_in("incoming"))
@@ -283,7 +292,7 @@ def test_damage_expiry_and_abandoned_uploads(s3, tmp_path, monkeypatch):
     )
     monkeypatch.setattr("oddnodes.store.s3.incoming._ABANDONED_AFTER", timedelta(seconds=-5))
     open_service(tmp_path, storage_url="s3://bank/alone")
-    assert s3.keys("alone/incoming") == {f"{waiting.id}/stand-ins"}
+    assert s3.keys("alone/incoming") == {"alone/incoming", f"{waiting.id}/stand-ins"}
 
 
 def test_an_outage_is_seen_where_files_are_only_named(s3, tmp_path):

@@ -37,9 +37,13 @@ def add(call: Call, delivery: Delivery, urls: list[tuple[str, str]]) -> None:
     write_durably(delivery.folder / _NAMED, " ".join(parts).encode())
 
 
+def any_in(folder: Path) -> bool:
+    return (folder / _NAMED).exists()
+
+
 def fetch(service: Service, folder: Path, scratch: Path) -> dict[str, Path]:
     """Download the files that the upload in `folder` names. By part."""
-    if not (folder / _NAMED).exists():
+    if not any_in(folder):
         return {}
     imports = _imports(service)
     from oddnodes.store.s3.imports import NamedFile

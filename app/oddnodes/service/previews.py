@@ -1,7 +1,7 @@
 """Looking at files before they are uploaded."""
 
 from oddnodes.ingest.preview_answer import Preview
-from oddnodes.service import bases, graphs
+from oddnodes.service import bases, graphs, named_files
 from oddnodes.service.access import Call, use_case
 from oddnodes.service.specs import GraphSpec
 
@@ -11,6 +11,8 @@ def preview(call: Call, spec: GraphSpec, delivery: graphs.Delivery) -> Preview:
     from oddnodes.ingest import preview as previews
 
     service, base = call.service, None
+    if named_files.any_in(delivery.folder):  # the answer quotes what the caller did not send
+        call.audit("read", "graphs", {"part": "preview", "files": delivery.file_names})
     if spec.base:
         resource = bases.base_resource(service, spec.base)
         call.audit("read", resource.id, {"part": "preview"})

@@ -29,7 +29,7 @@ from oddnodes.store.part_users import PartUsers
 from oddnodes.store.plain import Plain
 from oddnodes.store.postgres_locks import PostgresBackupLocks, PostgresLocks
 from oddnodes.store.resources import Kind, Resource, Resources
-from oddnodes.store.storage import Folders, Storage
+from oddnodes.store.storage import PARTS, Folders, Storage
 from oddnodes.store.trials import Trials
 
 if TYPE_CHECKING:
@@ -99,6 +99,13 @@ class Store:
         """Also refuses to look for files elsewhere than the database has them."""
         state, name = self.checked_database(), self.database.name
         url = self._bucket.url if self._bucket else None
+        # A restored database would remove the bucket's newer files, which may be another's.
+        if state.storage_url and any(self.folder.path.glob(f"{PARTS}/*")):
+            raise StorageError(
+                f"The database {name} keeps its files in {state.storage_url}, but"
+                f" {self.folder.path.resolve()} holds some. Run `oddnodes move-to-bucket`: with an"
+                " empty prefix if this is a restored backup, or as before if a move was cut short."
+            )
         if state.storage_url and state.storage_url != url:
             raise StorageError(
                 f"The database {name} keeps its files in {state.storage_url}. Set"

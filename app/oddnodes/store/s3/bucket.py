@@ -62,7 +62,8 @@ class Bucket:
                 page = next(pages, None)
             if page is None:
                 return
-            for one in page:
+            # Consoles make a folder as an empty object of the folder's own name.
+            for one in (one for one in page if one["path"] != folder):
                 yield StoredObject(one["path"], one["size"], one["e_tag"], one["last_modified"])
 
     def chunks(self, key: str, e_tag: str | None = None) -> Iterator[bytes]:

@@ -44,8 +44,9 @@ def move_to_bucket(settings: Settings) -> Moved:
         if not state.storage_url:  # or its deletions are still to do in a bucket
             store.sweep()
         resources = list(store.erasures.resources())
-        folders = [PARTS, *map(_folder, resources)]
-        folders += [f"{INCOMING}/{each.id}" for each in resources if not each.finished]
+        uploads = [f"{INCOMING}/{each.id}" for each in resources if not each.finished]
+        # The parts go last, since a start tells by them that a move was cut short.
+        folders = [*map(_folder, resources), *uploads, PARTS]
         keys = {key for folder in folders for key in store.storage.keys_in(folder)}
         paths = {key: store.storage.path(key) for key in keys if _is_kept(store.storage.path(key))}
         incomplete = [each.id for each in resources if not _is_whole(each, paths, bucket)]

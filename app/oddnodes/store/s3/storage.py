@@ -32,9 +32,10 @@ class BucketStorage:
         patience: float,
     ) -> None:
         self.bucket, self._unlisted, self._patience = bucket, unlisted, patience
-        self.scratch = Scratch(settings.data_dir / "scratch")
+        # Sweeps empty both, so their names are none that a data folder would have already.
+        self.scratch = Scratch(settings.data_dir / "s3-scratch")
         self._copies = Copies(
-            settings.data_dir / "cache", settings.storage_cache_bytes, self.scratch
+            settings.data_dir / "s3-cache", settings.storage_cache_bytes, self.scratch
         )
 
     def path(self, key: str) -> Path:
