@@ -63,12 +63,12 @@ def coin_tosses(server: Server, seeds: int = 3) -> None:
         row(name, *np.mean(found, axis=0), max(reported - chance for _, chance, reported in found))
 
 
-def learning_curves(server: Server, seeds: int = 3) -> None:
-    """Each figure is on the accounts that no point of the curve labels."""
+def learning_curves(server: Server) -> None:
+    """Of the default detector. Each figure is on the accounts that no point of the curve labels."""
     header("Data", "Licit labels", "No labels", *(f"{count} illicit" for count in ILLICIT_COUNTS))
     sets = {name: {"edges": path, "edge_label": "label"} for name, path in DATED.items()}
     for name, parts in ({"amlsim": LABELLED["amlsim"]} | sets).items():
-        curves = _curves(server, parts, seeds)
+        curves = _curves(server, parts, seeds=1 if name in DATED else 3)  # `timeline` is slower
         for licit, curve in zip(("none", "four for each"), curves, strict=True):
             row(f"`{name}`", licit, *curve)
 

@@ -153,3 +153,20 @@ def test_a_score_key_cannot_tell_a_labelled_account_by_its_baseline(server, fusi
     asked = {"nodes": nodes, "explain": True}
     answer = server.client(key).post(f"/v1/models/{fusion['id']}/score", json=asked).json()
     assert [row["baseline"] for row in answer["scores"]] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("illicit", "licit", "detector"),
+    [(1, 0, "timeline"), (300, 100, "timeline"), (200, 200, "fusion"), (10, 990, "fusion")],
+)
+def test_the_default_detector_is_timeline_until_dated_transfers_are_well_labelled(
+    server, illicit, licit, detector
+):
+    rows = (f"a{n % 2000},a{7 * n % 1999},5,{1_700_000_000 + n}\n" for n in range(5000))
+    labels = (f"a{n},{int(n < illicit)}\n" for n in range(illicit + licit))
+    graph = server.upload(
+        "source,target,amount,time\n" + "".join(rows), labels="node,label\n" + "".join(labels)
+    )
+    model = server.post("models", wait=0, graph_id=graph["id"]).json()
+    server.http.delete(f"/v1/models/{model['id']}").raise_for_status()
+    assert model["detector"] == detector

@@ -133,7 +133,7 @@ def score(
         str | None,
         typer.Option(
             help="timeline, fusion, gloda, dnoda, cna, hybrid or oddball. By default, timeline on"
-            " enough dated transfers without labels, else fusion."
+            " enough dated transfers with few labels or none, else fusion."
         ),
     ] = None,
     option: Annotated[

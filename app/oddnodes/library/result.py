@@ -48,7 +48,7 @@ def score(
     features
         A table or a path with a row for each account, or a dict from id to its features.
     detector
-        By default `timeline` on 5,000 or more dated transfers without labels, else `fusion`.
+        By default `timeline` on 5,000 or more dated transfers with few labels, else `fusion`.
     cases_per_day
         The budget that sets the threshold of `Result.cases`, as for a monitor.
     tables

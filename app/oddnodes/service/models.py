@@ -15,6 +15,7 @@ from oddnodes.store.resources import Resource
 from oddnodes.store.scorings import ACCOUNTS, MODEL, TABLES, read_model, write_parts
 
 FEWEST_FOR_TIMELINE = 5000  # transfers
+MANY_OF_EACH_LABEL = 200
 
 
 @use_case()
@@ -37,12 +38,16 @@ def create(call: Call, spec: ModelSpec) -> Resource:
 
 
 def _suits_timeline(spec: ModelSpec, graph: Resource) -> bool:
-    """Without labels it finds far more than Fusion, given dates and enough of ordinary life."""
+    """With few labels it finds more than Fusion, given dates and enough of ordinary life."""
     if spec.model_fields_set & {"detector", "options", "preset", "evaluation"}:
         return False
     facts = graph.summary
     has_timeline = facts["time_unit"] == "seconds" and facts["directed"] and facts["weighted"]
-    return has_timeline and not facts["labelled"] and facts["transactions"] >= FEWEST_FOR_TIMELINE
+    labelled, illicit = facts["labelled"], facts["positives"]
+    well_labelled = (
+        2 * labelled >= facts["nodes"] or min(illicit, labelled - illicit) >= MANY_OF_EACH_LABEL
+    )
+    return has_timeline and not well_labelled and facts["transactions"] >= FEWEST_FOR_TIMELINE
 
 
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome:

@@ -1,4 +1,4 @@
-"""Evidence for account scores that no transfer had when it was made. Used without labels."""
+"""Evidence for account scores that no transfer had when it was made. Used without flags."""
 
 import numpy as np
 from scipy import sparse

@@ -32,7 +32,7 @@ class TimelineScores:
     transfers: Floats  # from 0 to 1, by transfer number
     accounts: Floats  # by node; 0 for one without transfers
     best_transfer: Nodes  # the transfer that gives each node its score, or NO_TRANSFER
-    loops: Floats  # by node, from `hindsight.web_loops`; 0 for a model that had labels
+    loops: Floats  # by node, from `hindsight.web_loops`; 0 for a model that had flags
     folds: Array  # of a fit's own scores, by transfer number; empty for any other scoring
 
 
@@ -82,13 +82,13 @@ def collect_scores(
 ) -> TimelineScores:
     """An account scores as its best transfer, with the odds divided by 1 + age / half-life.
 
-    Without labels, what later transfers showed counts too.
+    Unless flags taught the model, what later transfers showed counts too.
     """
     feed, time = source.feed, source.feed.transfers.time
     age = np.nan_to_num(np.nanmax(time) - time) * feed.encoding.unit_seconds / DAY_SECONDS
     half_life, loops = model.options.half_life_days, np.zeros(len(feed.accounts))
     evidence = log_odds
-    if model.supervision == "none":
+    if model.supervision != "flags":
         sizes, pairs = pair_sizes(feed.transfers, len(feed.accounts))
         evidence = log_odds - np.log(sizes)  # a pair that went on to become a habit
         loops = web_loops(feed.transfers, evidence, age, sizes, pairs, half_life)
