@@ -10,8 +10,6 @@ from tests.store.recorded import assert_holds, recorded_calls
 
 FIXTURE = Path(__file__).with_name("format_2")
 
-pytestmark = pytest.mark.skipif(not FIXTURE.exists(), reason="the fixture has not been made")
-
 
 @pytest.fixture(scope="module")
 def restored(tmp_path_factory):
