@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import GB, duration, header, row, warm_median
+from benchmarks.measuring import GB, duration, header, measured, row, warm_median
 from benchmarks.transfers import write_transfers
 from tests.ingest.messages import camt, detail, entry, xml
 from tests.servers import run_command
@@ -17,7 +17,7 @@ ACCOUNTS = 5000
 
 # In a process of its own, so that the peak is that of reading alone.
 _READ_BLOCKS = """
-import resource, sys, time
+import sys, time
 from pathlib import Path
 from oddnodes.ingest.formats.opening import open_upload
 from oddnodes.ingest.mapping import Mapping
@@ -27,7 +27,7 @@ from oddnodes.settings import Limits
 path, started = Path(sys.argv[1]), time.perf_counter()
 table = open_upload("edges", {"edges": Upload(path.name, path)}, Mapping(), Limits(), path.parent)
 rows = sum(map(len, table.blocks()))
-print(rows, time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(rows, time.perf_counter() - started)
 """
 
 
@@ -65,13 +65,14 @@ def statement(folder: Path, entries: int) -> None:
             details = detail(other, "DE00", references, note, parties=name)
             file.write(entry(amount, "CRDT", details, version=8))
         file.write(end)
-    printed = subprocess.check_output([sys.executable, "-c", _READ_BLOCKS, path], text=True)
-    rows, seconds, peak_kib = map(float, printed.split())
+    command = [sys.executable, "-c", _READ_BLOCKS, path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as reader, measured(reader.pid) as cost:
+        rows, seconds = map(float, reader.stdout.readline().split())
     assert rows == entries
     megabytes = path.stat().st_size / 1e6
     row(
         f"camt.053, {entries:,} entries ({megabytes:.0f} MB) to rows",
         duration(seconds),
         f"{entries / seconds:,.0f} entries, {megabytes / seconds:.0f} MB a second",
-        f"{peak_kib * 1024 / GB:.2f} GB",
+        f"{cost.peak_bytes / GB:.2f} GB",
     )

@@ -1,4 +1,5 @@
 import mmap
+import weakref
 from dataclasses import replace
 from pathlib import Path
 
@@ -86,3 +87,15 @@ def test_a_pinned_entry_outlasts_a_full_cache_but_not_its_file(tmp_path):
     paths["a"].unlink()
     cache.drop_deleted()
     assert cache.peek("a") is None
+
+
+def test_a_large_deleted_entry_is_freed_though_it_refers_to_itself(tmp_path):
+    class Loaded:
+        def __init__(self):
+            self.itself = self
+
+    cache = Cache(2**30)
+    alive = weakref.ref(cache.get("key", [tmp_path / "gone"], Loaded, lambda _: 2**26))
+    cache.drop_deleted()
+    cache.collect()
+    assert alive() is None

@@ -26,6 +26,9 @@ _MOST_CONNECTIONS = 4096
 # A look-up lets go of the GIL a dozen times, and waits this long for it beside a busy thread.
 _SWITCH_SECONDS = 0.0005
 
+# At Python's 700, a burst of connections sets off full collections, which hold up every call.
+_OBJECTS_PER_COLLECTION = 20_000
+
 
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -56,6 +59,7 @@ def serve(service: Service, listener: socket.socket) -> None:
         server_header=False,
     )
     sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     gc.freeze()  # or each full collection would pause calls to walk all the imported modules
     _Server(config, app.state.api).run([listener])
 

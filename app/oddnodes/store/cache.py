@@ -1,5 +1,6 @@
 """What has been loaded from files, within a memory limit."""
 
+import gc
 import threading
 from collections import OrderedDict, deque
 from collections.abc import Callable, Collection, Hashable
@@ -11,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 Value = TypeVar("Value")
 
 _MOST_ENTRIES = 256
+_COLLECTED_FROM_BYTES = 32 * 2**20
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Cache:
         self._most_bytes, self._sources = most_bytes, sources or _OnDisk()
         self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
         self._lock = threading.Lock()
+        self._dropped_bytes = 0  # since the last collection
         self.erasures = 0
 
     @property
@@ -91,6 +94,13 @@ class Cache:
             if not deleted.isdisjoint(entry.paths):
                 with self._lock:
                     self._entries.pop(key, None)
+                    self._dropped_bytes += entry.size
+
+    def collect(self) -> None:
+        """Free what was dropped. Reasons' caches refer to themselves, and so keep their graph."""
+        if self._dropped_bytes >= _COLLECTED_FROM_BYTES:
+            self._dropped_bytes = 0
+            gc.collect()
 
     def notice_erasures(self, done: int) -> None:
         """Told by each read of a resource's row, so that nothing older than the row is used."""
@@ -100,6 +110,7 @@ class Cache:
 
     def clear(self) -> None:
         with self._lock:
+            self._dropped_bytes += self.size
             self._entries.clear()
 
     def _shrink(self) -> None:
@@ -107,4 +118,4 @@ class Cache:
             loose = deque(key for key, entry in self._entries.items() if not entry.is_pinned)
             # The newest entry stays whatever its size, or each call would load it again.
             while len(loose) > (1 if self.size > self._most_bytes else _MOST_ENTRIES):
-                del self._entries[loose.popleft()]
+                self._dropped_bytes += self._entries.pop(loose.popleft()).size

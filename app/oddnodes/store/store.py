@@ -177,6 +177,7 @@ class Store:
         finally:  # the caches need no bucket
             self.cache.notice_erasures(self.erasures.done())
             self.cache.drop_deleted()
+            self.cache.collect()
             self.storage.trim_copies()
 
     def _is_upload_needed(self, resource_id: str) -> bool:
