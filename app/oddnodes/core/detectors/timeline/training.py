@@ -39,6 +39,7 @@ LEAST_SAMPLED = 0.2  # of the negatives
 LEAST_HARDNESS = 0.003
 IMBALANCE = 100  # negatives weigh this many times the positives, at most
 SUSPECT_ROUNDS = 2
+FEW_FLAGS = 500  # with fewer, splits at random thresholds overfit less
 MANY_TRANSFERS, FEWER_TREES, FASTEST_RATE = 2_000_000, 150, 0.2
 BOOSTING = Boosting(trees=400, learning_rate=0.08, leaves=24, column_share=0.2, l2=5.0, patience=0)
 
@@ -66,8 +67,9 @@ def train(
     progress(0.2, "fitting the first stage")
     trees = options.trees or (FEWER_TREES if len(real.feed) > MANY_TRANSFERS else BOOSTING.trees)
     rate = min(BOOSTING.learning_rate * BOOSTING.trees / trees, FASTEST_RATE)
-    boosting = replace(BOOSTING, trees=trees, learning_rate=rate)
-    quick = replace(BOOSTING, trees=trees // 3, learning_rate=min(2 * rate, FASTEST_RATE))
+    at_random = kind == "flags" and bool(counts[FLAGGED] < FEW_FLAGS)
+    boosting = replace(BOOSTING, trees=trees, learning_rate=rate, random_splits=at_random)
+    quick = replace(boosting, trees=trees // 3, learning_rate=min(2 * rate, FASTEST_RATE))
     log_odds = None
     for _ in range(SUSPECT_ROUNDS if counts[SUSPECT] else 0):
         stage = _fit_stage(sample, log_odds, read, quick, seed, held_out=True)
