@@ -3,7 +3,7 @@
 import pytest
 
 from oddnodes.errors import InvalidInputError
-from oddnodes.service import graphs, resources
+from oddnodes.service import resources
 from tests.erasure.conftest import ask_to_erase, finish, open_service, upload
 from tests.erasure.traces import traces
 
@@ -17,9 +17,9 @@ def test_a_statements_account_goes_and_is_not_handed_down(service, tmp_path):
     statement = "date,counterparty,debit,credit\n2025-01-0{},shop,5,\n"
     first = finish(service, upload(service, statement.format(1), account="marguerite"))
     finish(service, ask_to_erase(service, "marguerite"))
-    second = finish(service, upload(service, statement.format(2), base=first.id))
     assert traces(tmp_path, "marguerite") == set()
-    assert graphs.load(service, second.id).node_count == 2
+    with pytest.raises(InvalidInputError, match="last was 'erased-"):
+        finish(service, upload(service, statement.format(2), base=first.id))
 
 
 def test_capitals_beyond_ascii_go_from_other_accounts_transfers(service, tmp_path):
