@@ -9,7 +9,7 @@ WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY app app
 # Docker and Kubernetes put a user id that the image does not know into group 0.
-RUN pip install --no-cache-dir --constraint constraints.txt '.[s3]' \
+RUN pip install --no-cache-dir --constraint constraints.txt '.[s3,cluster]' \
     && useradd --create-home --uid 1000 oddnodes \
     && install -d -o oddnodes -g 0 -m 770 /data /models /cache /home/oddnodes
 

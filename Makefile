@@ -26,5 +26,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.tools: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[s3,test,lint]'
+	$(INSTALL) '.[s3,cluster,test,lint]'
 	touch $@ .venv/.service

@@ -21,6 +21,7 @@ SUITES = (
     "bank",
     "days",
     "monitors",
+    "cluster",
 )
 
 

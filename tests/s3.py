@@ -21,12 +21,12 @@ _SERVERS = ("master", "volume", "filer", "s3")
 
 
 class S3:
-    def __init__(self, folder):
+    def __init__(self, folder, volume_megabytes):
         self._weed = shutil.which("weed")
         if not self._weed:
             pytest.skip("SeaweedFS (`weed`) is not installed")
         self._obstore = pytest.importorskip("obstore")
-        self._folder = Path(folder)
+        self._folder, self._volume_megabytes = Path(folder), volume_megabytes
         self._ports = _free_ports([f"{name}.port{of}" for name in _SERVERS for of in ("", ".grpc")])
         self.environment = {
             "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self._ports['s3.port']}",
@@ -46,7 +46,7 @@ class S3:
             "ip.bind": "127.0.0.1",
             "master.telemetry": "false",
             "master.peers": "none",  # spares the election
-            "master.volumeSizeLimitMB": 64,
+            "master.volumeSizeLimitMB": self._volume_megabytes,
             "volume.max": 32,
             "volume.minFreeSpace": 0,
             "s3": "true",
@@ -112,10 +112,10 @@ def _free_ports(names):
 
 
 @contextmanager
-def running_s3():
+def running_s3(volume_megabytes=64):
     """Meanwhile the AWS_* variables of this process and its children name that server alone."""
     with TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        s3 = S3(folder)
+        s3 = S3(folder, volume_megabytes)
         for name in [name for name in os.environ if name.startswith("AWS_")]:
             patch.delenv(name)
         for name, value in s3.environment.items():

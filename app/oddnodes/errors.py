@@ -122,6 +122,13 @@ class BucketUnavailableError(UnavailableError):
         super().__init__(message)
 
 
+class ClusterUnavailableError(OddnodesError):
+    """The Dask cluster does not answer, has no workers, or keeps losing them."""
+
+    type = "urn:oddnodes:cluster-unavailable"
+    status = 503
+
+
 class DiskFullError(StorageError):
     """There is no room to store a file or a record."""
 

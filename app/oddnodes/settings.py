@@ -46,6 +46,9 @@ class Settings(BaseSettings, Limits):
     import_url: str | None = None
     storage_cache_bytes: PositiveInt = 20 * GIB
     storage_timeout_seconds: PositiveFloat = 2
+    cluster: str | None = None
+    cluster_timeout_seconds: PositiveFloat = 600
+    partition_rows: int = Field(1_000_000, ge=1000)
     root_path: str = Field("", pattern=r"^(/[\w.~-]+)*$")
     shell_prefix: str = ""
     api_key: SecretStr | None = None
@@ -62,7 +65,12 @@ class Settings(BaseSettings, Limits):
     look_up_timeout_seconds: PositiveFloat = 0.8
     database_timeout_seconds: PositiveFloat = 10
 
-    @field_validator("api_key", "database_url", mode="before")
+    @property
+    def limits(self) -> Limits:
+        """Without the secrets, for what is sent to a cluster."""
+        return Limits(**self.model_dump(include=set(Limits.model_fields)))
+
+    @field_validator("api_key", "database_url", "cluster", mode="before")
     @classmethod
     def _without_surrounding_space(cls, value: object) -> object:
         """Secrets that come from files tend to end in a newline."""
@@ -79,6 +87,15 @@ class Settings(BaseSettings, Limits):
         if (own := info.data.get("storage_url")) and f"{url}/".startswith(f"{own}/"):
             raise ValueError("it must lie outside ODDNODES_STORAGE_URL")
         return url
+
+    @field_validator("cluster")
+    @classmethod
+    def _as_address(cls, address: str | None) -> str | None:
+        if address and not re.fullmatch(
+            r"((tcp|tls)://)?([\w.-]+|\[[\w:]+\]):[0-9]{1,5}/?", address
+        ):
+            raise ValueError("write it as tcp://scheduler:8786")
+        return address and address.removesuffix("/")
 
     @field_validator("root_path", mode="before")
     @classmethod

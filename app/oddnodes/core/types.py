@@ -20,6 +20,11 @@ def no_progress(done: float, stage: str) -> None:
     """The progress callback of callers that show none."""
 
 
+def part_of(progress: Progress, start: float, stop: float, index: int = 0, of: int = 1) -> Progress:
+    """The callback of the `index`-th of `of` equal steps between `start` and `stop`."""
+    return lambda done, stage: progress(start + (stop - start) * (index + done) / of, stage)
+
+
 class Options(BaseModel):
     """The base of everything that a caller may set."""
 

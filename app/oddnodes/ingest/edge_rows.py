@@ -2,18 +2,23 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from oddnodes.core.graph.index import TimeUnit
-from oddnodes.core.graph.transfers import NO_NODE, Category
+from oddnodes.core.graph.netting import by_pair
+from oddnodes.core.graph.tables import own_ids
+from oddnodes.core.graph.transfers import NO_NODE, Category, TransferIds
+from oddnodes.core.partitions.workspace import Workspace
 from oddnodes.core.types import Array, Floats, Nodes
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.report import PAYMENT_MESSAGES, EdgesRead
 
 # Two banks may book one payment a weekend and its holidays apart. Weekly payments stay apart.
 LONGEST_CLEARING = 5 * 86400
+_CONTENT = ("source", "target", "amount", "count", "time")
 _UETR = "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
 
 
@@ -29,7 +34,7 @@ class Edges:
     time_unit: TimeUnit | None
     flags: Array | None  # 1, 0 or UNLABELLED
     attributes: tuple[Category, ...]
-    ids: pl.Series | None  # text, with null for a blank
+    ids: TransferIds | None
     ids_are_named: bool  # by `transfer_id`, and not merely found
     mapping: Mapping  # with what the file has settled, for later files to inherit
     read: EdgesRead
@@ -41,29 +46,37 @@ class Edges:
         return f"the file has no {'entries' if is_message else 'rows of data'}."
 
 
-def turn_credits(edges: Edges, is_credit: Array) -> None:
+def turn_credits(edges: Edges, is_credit: Array, workspace: Workspace) -> None:
     """Make a statement's rows point the way that the money went, each transfer once.
 
     A payment between two accounts of the file is a debit of one and a credit of the other.
     """
-    edges.source, edges.target = (
-        np.where(is_credit, edges.target, edges.source),
-        np.where(is_credit, edges.source, edges.target),
-    )
-    credits, debits = _mirrored_credits(edges, is_credit)
-    if edges.flags is not None:
-        edges.flags[debits] = np.maximum(edges.flags[debits], edges.flags[credits])
-    is_kept = np.ones(len(is_credit), bool)
-    is_kept[credits] = False
-    if edges.read.format in PAYMENT_MESSAGES and edges.ids is not None:
-        is_kept[_reported_again(edges, edges.ids, is_kept)] = False
+    size, own, other = len(is_credit), edges.source, edges.target
+    edges.source = workspace.computed(size, lambda at: np.where(is_credit[at], other[at], own[at]))
+    edges.target = workspace.computed(size, lambda at: np.where(is_credit[at], own[at], other[at]))
+    names = [name for name in _CONTENT if getattr(edges, name) is not None]
+    columns = [
+        workspace.numbers(0, size, np.uint32),
+        is_credit,
+        *(getattr(edges, n) for n in names),
+    ]
+    is_kept = workspace.ones(size, bool)
+    groups = by_pair(edges.source, edges.target, True, workspace)
+    for credits, debits in groups.map(partial(_mirrored_credits, names, edges.time_unit), *columns):
+        if edges.flags is not None:
+            edges.flags[debits] = np.maximum(edges.flags[debits], edges.flags[credits])
+        is_kept[credits] = False
+    if edges.read.format in PAYMENT_MESSAGES and edges.ids is not None and size:
+        is_kept[_reported_again(edges, own_ids(edges.ids), is_kept)] = False
     if is_kept.all():
         return
-    for name in ("source", "target", "amount", "count", "time", "flags"):
+    for name in (*_CONTENT, "flags"):
         if (column := getattr(edges, name)) is not None:
-            setattr(edges, name, column[is_kept])
-    edges.attributes = tuple(replace(one, codes=one.codes[is_kept]) for one in edges.attributes)
-    edges.ids = None if edges.ids is None else edges.ids.filter(is_kept)
+            setattr(edges, name, workspace.chosen(column, is_kept))
+    edges.attributes = tuple(
+        replace(one, codes=workspace.chosen(one.codes, is_kept)) for one in edges.attributes
+    )
+    edges.ids = edges.ids and edges.ids.own(is_kept, workspace)
 
 
 def _reported_again(edges: Edges, ids: pl.Series, is_kept: Array) -> Array:
@@ -74,20 +87,20 @@ def _reported_again(edges: Edges, ids: pl.Series, is_kept: Array) -> Array:
     return rows.filter(~pl.struct(*content).is_first_distinct())["row"].to_numpy()
 
 
-def _mirrored_credits(edges: Edges, is_credit: Array) -> tuple[Array, Array]:
+def _mirrored_credits(
+    names: list[str], time_unit: TimeUnit | None, numbers: Array, is_credit: Array, *columns: Array
+) -> tuple[Array, Array]:
     """The credits that repeat a debit in their ends and amount at about its time, and those."""
-    names = ("source", "target", "amount", "count", "time")
-    content = {name: column for name in names if (column := getattr(edges, name)) is not None}
-    keys = list(content)
-    rows = pl.DataFrame(content).with_row_index("row")
-    has_both_ends = np.minimum(edges.source, edges.target) != NO_NODE
+    content, keys = dict(zip(names, columns, strict=True)), list(names)
+    rows = pl.DataFrame(content | {"row": numbers})
+    has_both_ends = np.minimum(content["source"], content["target"]) != NO_NODE
     debits, credits = (
         rows.filter(side & has_both_ends).with_columns(turn=pl.int_range(pl.len()).over(keys))
         for side in (~is_credit, is_credit)
     )
     pairs = credits.join(debits, on=[*keys, "turn"], suffix=" of debit")
     pairs = pairs.select("row", "row of debit")
-    if edges.time_unit == "seconds" and edges.amount is not None:
+    if time_unit == "seconds" and "amount" in names:
         keys.remove("time")
         credits, debits = (side.filter(pl.col("time").is_finite()) for side in (credits, debits))
         lone_credits = credits.join(pairs, on="row", how="anti")

@@ -10,8 +10,9 @@ from oddnodes.core.graph.ids import END_OF_ID, NodeIds, fold
 from oddnodes.core.graph.joining import find_ids, select_ids
 from oddnodes.core.graph.parts import Parts
 from oddnodes.core.graph.transfers import renumbered
+from oddnodes.core.partitions.growing import with_room
+from oddnodes.core.partitions.stretches import stretches
 from oddnodes.core.types import Array, Nodes, Offsets
-from oddnodes.ingest.growing import with_room
 from oddnodes.ingest.source import Source
 from oddnodes.ingest.table import Table
 from oddnodes.ingest.values.ids import required_ids
@@ -62,14 +63,14 @@ class Numbering:
 
     def count_known(self, ids: list[str]) -> int:
         """How many of these are accounts of the base, or of the files read so far."""
-        met, in_base = self._ids(), self._base.sorted_ids[0]
+        met, in_base = self.spellings(), self._base.sorted_ids[0]
         asked = pl.Series([*ids, *map(fold, ids)], dtype=pl.String)
         found = set(map(fold, met.filter(met.is_in(asked.implode()))))
         return sum(fold(name) in found or in_base.find(name) >= 0 for name in ids)
 
     def finish(self, *ends: Nodes) -> Numbered:
         """A new account takes the spelling that comes first, row by row, in the columns `ends`."""
-        ids = self._ids()
+        ids = self.spellings()
         del self._text, self._start, self._slots, self._listed
         order = ids.arg_sort().to_numpy()
         ids = ids.gather(order)
@@ -84,8 +85,8 @@ class Numbering:
         places[order] = np.where(accounts < 0, len(base_ids) + is_new.cumsum()[first] - 1, accounts)
         return Numbered(self._base, select_ids(spelled, is_new), places)
 
-    def _ids(self) -> pl.Series:
-        """The spellings so far, by number."""
+    def spellings(self) -> pl.Series:
+        """Those so far, by number."""
         if len(self._listed) != self.count:
             text = pl.Series([self._text[: self._size].tobytes()]).cast(pl.String)
             self._listed = text.str.split(END_OF_ID).explode().head(self.count)
@@ -126,9 +127,11 @@ def _first_spellings(
     shared = np.flatnonzero(folded.is_duplicated().to_numpy())
     if not len(shared):
         return first
-    cells = np.column_stack(ends).ravel() if ends else numbers[:0]
-    met_at = np.arange(len(ids) + 1) + len(cells)  # the last place takes blank ends
-    met_at[cells[::-1]] = np.arange(len(cells))[::-1]
+    rows = len(ends[0]) if ends else 0
+    met_at = np.arange(len(ids) + 1) + rows * len(ends)  # the last place takes blank ends
+    for stretch in reversed(stretches(rows)) if ends else ():
+        cells = np.column_stack([end[stretch] for end in ends]).ravel()
+        met_at[cells[::-1]] = stretch.start * len(ends) + np.arange(len(cells))[::-1]
     shared = shared[np.argsort(met_at[numbers[shared]])]
     groups = pl.DataFrame({"place": shared, "folded": folded.gather(shared)})
     first[shared] = groups.select(pl.col("place").first().over("folded")).to_series()

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 from oddnodes.core.graph.index import UNLABELLED
 from oddnodes.core.graph.parts import Parts
 from oddnodes.core.graph.records import shown_time
+from oddnodes.core.graph.tables import given_ids
 from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.types import Array, Nodes
 from oddnodes.errors import InvalidInputError, Question
@@ -85,7 +86,7 @@ class _Look:
         if not edges.read.rows and not self.base.transfers and self.is_whole:
             raise table.source.error(edges.why_empty())
         is_alone = not self.base.transfers and files.keys().isdisjoint(("features", "labels"))
-        if is_alone and (edges.ids is None or edges.ids.drop_nulls().is_unique().all()):
+        if is_alone and (edges.ids is None or given_ids(edges.ids).drop_nulls().is_unique().all()):
             self.request.check(self.base)
             return FilesRead(edges=edges.read)
         from oddnodes.ingest.upload import try_addition
@@ -131,7 +132,7 @@ def _first_rows(edges: Edges, ids: list[str]) -> list[PreviewRow]:
         )
         rows.append(
             PreviewRow(
-                id=None if edges.ids is None else edges.ids[row],
+                id=None if edges.ids is None else given_ids(edges.ids)[row],
                 source=source,
                 target=target,
                 weight=None if np.isnan(weight) else weight,

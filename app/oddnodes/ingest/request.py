@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oddnodes.core.graph.parts import Parts
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.mapping import COLUMN_FIELDS, Mapping
 from oddnodes.ingest.source import Upload
@@ -19,6 +20,7 @@ class UploadRequest:
     scratch: Path
     is_preview: bool = False
     may_flag: bool = True  # false for a sender that may neither give nor learn labels
+    workspace: Workspace = HERE
 
     def check(self, base: Parts) -> None:
         if not base.transfers and "edges" not in self.files:

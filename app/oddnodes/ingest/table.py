@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -18,6 +19,7 @@ Blocks = Iterator[pl.DataFrame]
 BLOCK_CELLS = 4_000_000
 LINES_PER_PART = 2**40  # in a table of several parts, LINE also tells the part
 MOST_ID_PARTS = 10
+SAMPLE_ROWS = 2000
 PADDING = " \t\r\n\0\x1a\x85\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 
@@ -42,6 +44,43 @@ def as_text(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String)
 
 
+def _never() -> bool:
+    return False
+
+
+class Piece(NamedTuple):
+    """Some of a table's rows, in a form that another process can be sent and can read."""
+
+    rows: int
+    read: Callable[[], Blocks]
+
+
+class NoFileError(Exception):
+    """A table that was sent to another process has left its file behind."""
+
+
+@dataclass
+class Tally:
+    """Counted while a file is read."""
+
+    rows: int = 0
+    blank_rows: int = 0
+    repeated_headers: int = 0
+    # Of an edge list:
+    empty_rows: int = 0
+    failed_rows: int = 0
+    filtered_rows: int = 0
+    negative_amounts: int = 0
+    blank_counts: int = 0
+
+    def add(self, other: "Tally") -> None:
+        for name, count in vars(other).items():
+            setattr(self, name, getattr(self, name) + count)
+
+    def clear(self) -> None:
+        vars(self).update(vars(Tally()))
+
+
 @dataclass
 class Table:
     source: Source
@@ -55,41 +94,62 @@ class Table:
     directed: bool | None = None  # graph formats say so themselves,
     nodes: pl.Series | None = None  # and may list nodes that have no edge
     # Whether the blocks so far are ASCII, with no NUL or exponent, so that no id can be spoilt.
-    is_plain: Callable[[], bool] = lambda: False
+    is_plain: Callable[[], bool] = _never
     encoding_is_stated: bool = False
     unusable: dict[int, InvalidInputError] = field(default_factory=dict)  # by column
     part_places: list[tuple[Source, str]] = field(default_factory=list)
     twin_files: tuple[str, str] | None = None  # the names of two parts with the same bytes
-    tally: dict[str, int] = field(default_factory=dict)
+    tally: Tally = field(default_factory=Tally)
+    # Pieces of up to about so many rows, where a format can be cut without being parsed.
+    cut: Callable[[int], Iterator[Piece]] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy can word errors and judge blocks, but reads nothing."""
+        left_behind = {"read_blocks": _no_file, "is_plain": _never, "cut": None, "nodes": None}
+        return {name: value for name, value in vars(self).items() if name != "sample"} | left_behind
 
     def blocks(self) -> Blocks:
         """The rows of data. A pass that reaches the end leaves its counts in `tally`."""
-        tally = {"rows": 0, "blank_rows": 0, "repeated_headers": 0}
-        for block in self.read_blocks():
+        tally = Tally()
+        yield from self.data_in(self.read_blocks(), tally)
+        if not tally.rows and self.source.role != "edges":  # a day may have no transfers
+            raise self.source.error("the file has no rows of data.")
+        self.tally = tally
+
+    def data_in(self, blocks: Blocks, tally: Tally) -> Blocks:
+        for block in blocks:
             first = block.to_series(0)
             if first.has_nulls():
                 filled = block.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
-                tally["blank_rows"] += len(block) - len(filled)
+                tally.blank_rows += len(block) - len(filled)
                 block = filled
             if self.has_header and first.dtype == pl.String and self._may_repeat_header(first):
                 data = block.filter(~self._is_header())
-                tally["repeated_headers"] += len(block) - len(data)
+                tally.repeated_headers += len(block) - len(data)
                 block = data
-            tally["rows"] += len(block)
+            tally.rows += len(block)
             if len(block):
                 yield block
-        if not tally["rows"] and self.source.role != "edges":  # a day may have no transfers
-            raise self.source.error("the file has no rows of data.")
-        self.tally = tally
+
+    def pieces(self, rows: int) -> Iterator[Piece]:
+        """What `read_blocks` gives. The first piece is small."""
+        if self.cut:
+            yield from self.cut(rows)
+            return
+        size = min(rows, SAMPLE_ROWS)
+        for block in self.read_blocks():
+            while len(block):
+                yield Piece(len(head := block.head(size)), partial(iter, [head]))
+                block, size = block.slice(size), rows
 
     @cached_property
     def sample(self) -> pl.DataFrame:
         schema = dict.fromkeys(column_names(len(self.columns)), pl.String) | {LINE: pl.Int64}
-        return next(self.blocks(), pl.DataFrame(schema=schema)).head(2000)
+        return next(self.blocks(), pl.DataFrame(schema=schema)).head(SAMPLE_ROWS)
 
     def change_blocks(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
         read_blocks = self.read_blocks
-        self.read_blocks = lambda: map(change, read_blocks())
+        self.read_blocks, self.cut = lambda: map(change, read_blocks()), None
         vars(self).pop("sample", None)
 
     def distinct(self, column: int, most: int) -> list[str]:
@@ -190,9 +250,9 @@ class Table:
             **vars(self.about),
             file=self.source.name,
             header=self.has_header,
-            rows=self.tally["rows"],
-            blank_rows=self.tally["blank_rows"],
-            repeated_headers=self.tally["repeated_headers"],
+            rows=self.tally.rows,
+            blank_rows=self.tally.blank_rows,
+            repeated_headers=self.tally.repeated_headers,
             columns={role: "+".join(self.labels(found)) for role, found in used.items() if found},
             ignored_columns=self.labels(ignored),
         )
@@ -213,3 +273,7 @@ class Table:
             pl.nth(column).cast(pl.String).eq_missing(name or None)
             for column, name in enumerate(self.columns)
         )
+
+
+def _no_file() -> Blocks:
+    raise NoFileError

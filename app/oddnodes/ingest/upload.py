@@ -51,13 +51,13 @@ def read_parts(
         request.mapping.since, request.mapping.until, addition.header.time_unit
     )
     progress(0.75, "building the graph")
-    parts = extend(base, addition)
+    parts = extend(base, addition, request.workspace)
     if read.edges:
         negative_pairs = parts.header.totals.negative_pairs
         read = replace(read, edges=replace(read.edges, negative_pairs=negative_pairs))
     if since is None and until is None:
         return parts, read
-    span = cut_parts(parts, since, until)
+    span = cut_parts(parts, since, until, request.workspace)
     if not span.header.totals.transfers:
         raise InvalidInputError("No transfer is at or after `since`, and before `until`.")
     return span, replace(read, span=SpanRead.of(parts, span))
@@ -106,6 +106,7 @@ def try_addition(
             numbering,
             header.time_unit,
             lambda share: progress(0.6 * share, "reading edges"),
+            request.workspace,
         )
         # Before ids are compared: a refusal for another flag would tell the stored one.
         if not request.may_flag and edges.flags is not None:
@@ -142,7 +143,12 @@ def try_addition(
     addition, read = Addition(header, numbered.new), UploadRead()
     if edges:
         transfers, header, edges_read = new_transfers(
-            source, replace(base, header=header), edges, numbered.places, digests.result()
+            source,
+            replace(base, header=header),
+            edges,
+            numbered.places,
+            digests.result(),
+            request.workspace,
         )
         addition, read = replace(addition, transfers=transfers), replace(read, edges=edges_read)
     if accounts:

@@ -17,7 +17,7 @@ from oddnodes.core.change.rows import (
 )
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.types import Progress
-from oddnodes.service import graphs, resources
+from oddnodes.service import graphs, resources, workspaces
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Download, FileFormat, Outcome, Service
 from oddnodes.service.specs import ComparisonSpec
@@ -50,16 +50,17 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
 
     spec = ComparisonSpec(**resource.request)
     before, after = _graphs(service, spec)
-    if spec.period:
-        results = compare_periods(after, spec.period, spec, progress)
-    else:
-        results = compare_graphs(before, after, spec, progress)
     periods: list[PeriodSummary] = []
     files = {}
-    for result in results:
-        files[str(len(periods))] = service.store.files.write(resource, to_plain(result))
-        periods.append(result.summary)
-        del result  # or it would stay in memory while the next is computed
+    with workspaces.of_job(service, progress) as workspace:
+        if spec.period:
+            results = compare_periods(after, spec.period, spec, progress, workspace)
+        else:
+            results = compare_graphs(before, after, spec, progress)
+        for result in results:
+            files[str(len(periods))] = service.store.files.write(resource, to_plain(result))
+            periods.append(result.summary)
+            del result  # or it would stay in memory while the next is computed
     return Outcome(vars(periods[-1]) | {"period": spec.period, "periods": periods}, files)
 
 

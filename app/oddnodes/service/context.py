@@ -38,7 +38,7 @@ class Service:
     def disposable(cls, settings: Settings, folder: Path) -> "Service":
         """All in one empty folder, which goes when its owner is done. Only the limits apply."""
         places = {"data_dir": folder, "models_dir": folder, "database_url": None}
-        settings = settings.model_copy(update=places | {"storage_url": None})
+        settings = settings.model_copy(update=places | {"storage_url": None, "cluster": None})
         store = Store(settings)
         schema.create_disposable(store.database)
         return cls(settings, store)

@@ -1,6 +1,8 @@
 """Experiments: seeded trials, run in batches that any worker can take."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -10,10 +12,11 @@ from oddnodes.core.experiments.summary import ExperimentSummary, TrialResult, su
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.types import Progress
 from oddnodes.errors import LimitError, NotFoundError
-from oddnodes.service import graphs, models, resources
+from oddnodes.service import graphs, models, resources, workspaces
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Download, Outcome, Service
 from oddnodes.service.specs import ExperimentSpec
+from oddnodes.store.locks import CLUSTER_TRIALS
 from oddnodes.store.plain import from_plain, to_plain
 from oddnodes.store.resources import Resource
 
@@ -50,16 +53,23 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
     spec, trials = ExperimentSpec(**resource.request), service.store.trials
     base = base_graph(service, spec)
     scorers = {model_id: _scorer(service, model_id) for model_id in spec.model_ids}
-    batch = set(range(task, spec.trials, _MOST_BATCHES))
-    for number in sorted(batch - trials.numbers(resource.id)):
-        trials.add(resource.id, number, to_plain(run_trial(spec, base, number, scorers)))
-        done = trials.count(resource.id)
-        progress(done / spec.trials, f"{done} of {spec.trials} trials")
+    with ExitStack() as held:
+        workspace = held.enter_context(workspaces.of_job(service, progress))
+        batch = set(range(task, spec.trials, _MOST_BATCHES))
+        if service.settings.cluster:  # one batch would not fill it, so the first takes all
+            held.enter_context(service.store.locks.take(CLUSTER_TRIALS))
+            batch = set(range(spec.trials))
+        numbers = sorted(batch - trials.numbers(resource.id))
+        results = workspace.map(partial(run_trial, spec, base, scorers=scorers), numbers)
+        for number, result in zip(numbers, results, strict=True):
+            trials.add(resource.id, number, to_plain(result))
+            done = trials.count(resource.id)
+            progress(done / spec.trials, f"{done} of {spec.trials} trials")
     if trials.count(resource.id) < spec.trials:
         return None
     drawn = service.store.files.write(resource, to_plain(first_trial_pictures(spec, base)))
-    results = (from_plain(TrialResult, result) for result in trials.results(resource.id))
-    return Outcome(summarise(results), {"pictures": drawn})
+    stored = (from_plain(TrialResult, result) for result in trials.results(resource.id))
+    return Outcome(summarise(stored), {"pictures": drawn})
 
 
 def summary(experiment: Resource) -> ExperimentSummary:

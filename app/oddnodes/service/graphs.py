@@ -6,16 +6,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from oddnodes.core.graph.accounts import feature_names, listed_accounts
 from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.graph.parts import Parts
+from oddnodes.core.model.families import Family
+from oddnodes.core.partitions.workspace import Workspace
 from oddnodes.core.types import Progress
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.graph.report import UploadRead
 from oddnodes.ingest.mapping import Mapping
-from oddnodes.service import bases, named_files, resources
+from oddnodes.service import bases, named_files, resources, workspaces
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Download, Outcome, Service
 from oddnodes.service.deliveries import Delivery
@@ -71,13 +73,17 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
     reference, mapping = resource.request["base"], Mapping(**resource.request["mapping"])
     base = bases.base_resource(service, reference) if reference else None
     stored = bases.parts_of(service, base) if base else StoredParts.none()
-    with delivered(service, resource.id, resource.request["files"], mapping) as request:
+    with (
+        delivered(service, resource.id, resource.request["files"], mapping) as request,
+        workspaces.of_job(service, progress) as workspace,
+    ):
         try:
-            parts, read = read_parts(request, stored.parts, progress)
+            parts, read = read_parts(replace(request, workspace=workspace), stored.parts, progress)
         except (PolarsError, FileNotFoundError):
             if base:  # its transfers are scanned unchecked, since checking would take longer
                 service.store.graphs.verify(base)
             raise
+    progress(0.9, "storing")
     files = service.store.graphs.write(resource, parts, stored)
     return Outcome(_summarise(parts, read), files)
 
@@ -108,12 +114,22 @@ def opened(service: Service, delivery: Delivery, mapping: Mapping) -> Iterator["
             part: Upload(name, named.get(part, folder / part))
             for part, name in delivery.file_names.items()
         }
-        yield UploadRequest(files, mapping, service.settings, Path(scratch))
+        yield UploadRequest(files, mapping, service.settings.limits, Path(scratch))
 
 
 def load(service: Service, graph_id: str) -> Graph:
     """With a `derived` of its own, so that the cache does not keep what the caller adds."""
     return replace(service.store.graphs.load(resources.get_ready(service, "graphs", graph_id)))
+
+
+def load_for(
+    service: Service, graph_id: str, family: Family[Any, Any], workspace: Workspace
+) -> Graph:
+    """As much of the graph as a fit or a scoring reads."""
+    if family.reads_pairs:
+        return load(service, graph_id)
+    resource = resources.get_ready(service, "graphs", graph_id)
+    return service.store.graphs.load_transfers(resource, workspace)
 
 
 @use_case(audited=False)

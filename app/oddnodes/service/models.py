@@ -6,7 +6,7 @@ from oddnodes.core.model.families import Family, family_of
 from oddnodes.core.model.recipe import parse_recipe
 from oddnodes.core.types import Progress
 from oddnodes.errors import ConflictError
-from oddnodes.service import graphs, resources
+from oddnodes.service import graphs, resources, workspaces
 from oddnodes.service.access import Call, use_case
 from oddnodes.service.context import Outcome, Service
 from oddnodes.service.specs import ModelSpec, ModelTarget
@@ -53,8 +53,11 @@ def _suits_timeline(spec: ModelSpec, graph: Resource) -> bool:
 def run(service: Service, resource: Resource, task: int, progress: Progress) -> Outcome:
     request = resource.request
     asked = {name: request[name] for name in request.keys() - ModelTarget.model_fields.keys()}
-    graph = graphs.load(service, request["graph_id"])
-    fitted = family(resource).fit(graph, parse_recipe(asked), progress)
+    with workspaces.of_job(service, progress) as workspace:
+        graph = graphs.load_for(service, request["graph_id"], family(resource), workspace)
+        fitted = family(resource).fit(graph, parse_recipe(asked), progress, workspace)
+    del graph  # its disk space is needed for the files
+    progress(0.98, "storing")
     parts = {MODEL: fitted.model, ACCOUNTS: fitted.scores, TABLES: fitted.tables}
     if fitted.details.law_plots:
         parts["law_plots"] = fitted.details.law_plots

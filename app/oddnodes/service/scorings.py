@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from oddnodes.core.types import Progress
-from oddnodes.service import graphs, models, resources, score_tables
+from oddnodes.service import graphs, models, resources, score_tables, workspaces
 from oddnodes.service.access import Call, use_case
 from oddnodes.service.context import Outcome, Service
 from oddnodes.service.kinds import KINDS
@@ -35,8 +35,12 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
         score_tables.load(service, _previous(service, spec.previous)) if spec.previous else None
     )
     model = resources.get_ready(service, "models", spec.model_id)
-    graph = graphs.load(service, spec.graph_id)
-    scored = models.family(model).score(models.load(service, model), graph, progress)
+    family = models.family(model)
+    with workspaces.of_job(service, progress) as workspace:
+        graph = graphs.load_for(service, spec.graph_id, family, workspace)
+        scored = family.score(models.load(service, model), graph, progress, workspace)
+    del graph  # its disk space is needed for the files
+    progress(0.98, "storing")
     scores, summary = scored.scores, scored.summary
     if earlier:
         scores, changes = scores.against(earlier)

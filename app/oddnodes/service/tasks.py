@@ -1,5 +1,6 @@
 """Runs the work of a job. A task may be run again after a crash, with the same result."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,6 +30,7 @@ _RUN: dict[Kind, Callable[[Service, Resource, int, Progress], Outcome | None]] =
 }
 
 _SECONDS_BETWEEN_REPORTS = 0.25
+_SECONDS_OF_A_SHORT_JOB = 1
 
 _HEAVY_MODULES = (
     "oddnodes.ingest.upload",
@@ -62,13 +64,16 @@ def run_task(service: Service, resource_id: str, task: int, show: Progress = no_
 
 def _run(service: Service, resource: Resource, task: int, inputs: Inputs, show: Progress) -> None:
     jobs = service.store.resources
-    reported_at = -_SECONDS_BETWEEN_REPORTS
+    started, reported_at, reported = time.monotonic(), -_SECONDS_BETWEEN_REPORTS, ""
 
     def progress(done: float, stage: str) -> None:
-        nonlocal reported_at
+        nonlocal reported_at, reported
         show(done, stage)
-        if time.monotonic() - reported_at >= _SECONDS_BETWEEN_REPORTS:
-            reported_at = time.monotonic()
+        now, kind = time.monotonic(), re.sub(r"\d+", "", stage)
+        # In a long job, a stage that speaks only once would pass under the name of the last.
+        is_new = kind != reported and now - started >= _SECONDS_OF_A_SHORT_JOB
+        if is_new or now - reported_at >= _SECONDS_BETWEEN_REPORTS:
+            reported_at, reported = now, kind
             with suppress(StorageError), storage_errors():  # the work goes on through an outage
                 if not jobs.advance(resource.id, float(done), stage):
                     raise ConflictError(f"{resource.id} has been cancelled or deleted.")

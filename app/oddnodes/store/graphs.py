@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count, takewhile
+from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -17,7 +17,10 @@ from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.labels import LabelLog
 from oddnodes.core.graph.parts import Header, Parts, TransferPart
 from oddnodes.core.graph.transfers import Transfers
+from oddnodes.core.partitions.on_disk import OnDisk
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.errors import StorageError
+from oddnodes.settings import Settings
 from oddnodes.store.cache import Cache
 from oddnodes.store.files import Files
 from oddnodes.store.format_1_graphs import graph_of_format_1, lineage_of
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 
 HEADER = "graph"  # in format 1, the whole graph
 _INDEX = "index/0"
+_BYTES_TO_INDEX = 80  # for each transfer, in memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +48,11 @@ class StoredParts:
 
 
 class Graphs:
-    def __init__(self, files: Files, cache: Cache, resources: Resources) -> None:
+    def __init__(
+        self, files: Files, cache: Cache, resources: Resources, settings: Settings
+    ) -> None:
         self._files, self._cache, self._resources = files, cache, resources
+        self._settings = settings
 
     def load(self, resource: Resource) -> Graph:
         """Shared by all callers. An index that is not stored, or not whole, is built."""
@@ -55,6 +62,13 @@ class Graphs:
             lambda: self._read(resource),
             lambda graph: _bytes_of(to_plain(graph)),
         )
+
+    def load_transfers(self, resource: Resource, workspace: Workspace) -> Graph:
+        """A graph whose pairs and rows may be empty."""
+        is_split = workspace.is_split(resource.summary["transactions"])
+        if is_format_1(resource) or (_INDEX in resource.files and not is_split):
+            return replace(self.load(resource))
+        return self.parts(resource).parts.unindexed_graph(workspace)
 
     def paths(self, resource: Resource) -> list[Path]:
         """The file that goes when the graph does, for whatever is cached about it."""
@@ -106,7 +120,10 @@ class Graphs:
         if parts.index:
             with suppress(StorageError):
                 return parts.graph()
-        return replace(parts, index=None).graph()
+        settings, workspace = self._settings, HERE
+        if parts.header.totals.transfers * _BYTES_TO_INDEX > settings.cache_bytes:
+            workspace = OnDisk(settings.data_dir, settings.partition_rows)
+        return replace(parts, index=partial(parts.build_index, workspace)).graph()
 
     def _write(self, resource: Resource, name: str, part: Any) -> str:
         if isinstance(part, TransferPart):
@@ -114,23 +131,34 @@ class Graphs:
         return self._files.write(resource, to_plain(part() if name == _INDEX else part), name)
 
     def _transfer_part(self, resource: Resource, name: str) -> TransferPart:
-        def load() -> Transfers:
+        @contextmanager
+        def opened() -> Iterator[Any]:
             from pyarrow import parquet
-
-            from oddnodes.core.graph.tables import from_table
 
             with (
                 self._files.verified(resource, name) as path,
                 parquet.ParquetFile(path, memory_map=True) as file,
             ):
+                yield file
+
+        def load() -> Transfers:
+            from oddnodes.core.graph.tables import from_table
+
+            with opened() as file:
                 return from_table(file.read())
+
+        def pieces() -> Iterator[Transfers]:
+            from oddnodes.core.graph.tables import from_table
+
+            with opened() as file:
+                yield from map(from_table, map(file.read_row_group, range(file.num_row_groups)))
 
         def scan() -> "pl.LazyFrame":
             import polars as pl
 
             return pl.scan_parquet(self._files.for_scanning(resource, name), glob=False)
 
-        return TransferPart(load, scan)
+        return TransferPart(load, pieces, scan)
 
 
 def is_format_1(resource: Resource) -> bool:
@@ -156,12 +184,15 @@ def _write_parquet(transfers: Transfers, file: BinaryIO) -> None:
 
     from oddnodes.core.graph.tables import ATTRIBUTE, to_table
 
-    table = to_table(transfers)
+    tables = map(to_table, transfers.pieces())
+    first = next(tables)
     # Amounts and account numbers hardly compress, and trying would slow every upload and scan.
-    coded = [name for name in table.column_names if name.startswith(ATTRIBUTE)]
-    parquet.write_table(
-        table, file, compression="none", use_dictionary=coded, write_statistics=False
-    )
+    coded = [name for name in first.column_names if name.startswith(ATTRIBUTE)]
+    with parquet.ParquetWriter(
+        file, first.schema, compression="none", use_dictionary=coded, write_statistics=False
+    ) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
 
 
 def _bytes_of(plain: Any) -> int:

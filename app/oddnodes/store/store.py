@@ -73,7 +73,7 @@ class Store:
         self.erasures = Erasures(self.database)
         self.expiry = Expiry(self.database)
         self.files = Files(self.storage, PartUsers(self.database))
-        self.graphs = Graphs(self.files, self.cache, self.resources)
+        self.graphs = Graphs(self.files, self.cache, self.resources, settings)
 
     def _use_bucket(self, url: str, settings: Settings, patience: float) -> None:
         from oddnodes.store.s3.bucket import Bucket

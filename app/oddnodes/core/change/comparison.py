@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,6 +26,7 @@ from oddnodes.core.change.snapshots import Snapshot, snapshot_of
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.graph.joining import select_ids
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Array, Progress, no_progress
 
 # Past this many nodes, centralities are stored with seven digits. Ranks are exact all the same.
@@ -41,7 +44,11 @@ def compare_graphs(
 
 
 def compare_periods(
-    graph: Graph, period: Period, options: ComparisonOptions, progress: Progress = no_progress
+    graph: Graph,
+    period: Period,
+    options: ComparisonOptions,
+    progress: Progress = no_progress,
+    workspace: Workspace = HERE,
 ) -> Iterator[Comparison]:
     """A result for each period after the first, against the last one before it with any rows."""
     periods = split_periods(graph, period)
@@ -49,25 +56,32 @@ def compare_periods(
     pivots = choose_pivots(graph.node_count, edges, options.seed)
     volatility = Volatility(graph.node_count, graph.pair_count)
 
-    def measured(rows: Array) -> tuple[Snapshot, Centralities]:
-        snapshot = snapshot_of(graph, options.self_loops, rows)
-        return snapshot, Centralities(snapshot, options.chosen_measures, pivots)
+    all_compared = [like_spans(graph, periods, later) for later in range(1, len(periods.labels))]
+    # Whether each comparison's earlier period is the one that was last measured, and whole.
+    reuses = [
+        False,
+        *(one.whole_periods and two.whole_periods for one, two in pairwise(all_compared)),
+    ]
 
-    in_the_past = np.zeros(graph.node_count, bool)
-    reusable = None  # the earlier period, where it was last measured whole
-    for number in range(1, len(periods.labels)):
+    def snapshots() -> Iterator[Snapshot]:
+        for number, (compared, is_reused) in enumerate(zip(all_compared, reuses, strict=True), 1):
+            for rows in compared_rows(graph, periods, number, compared)[is_reused:]:
+                yield snapshot_of(graph, options.self_loops, rows)
+
+    measure = partial(Centralities, measures=options.chosen_measures, pivots=pivots)
+    measured = workspace.map_with_items(measure, snapshots())
+    in_the_past, later = np.zeros(graph.node_count, bool), next(measured)
+    for number, compared in enumerate(all_compared, 1):
         progress(number / len(periods.labels), f"period {periods.labels[number]}")
-        compared = like_spans(graph, periods, number)
-        rows = compared_rows(graph, periods, number, compared)
-        earlier = reusable if reusable and compared.whole_periods else measured(rows[0])
-        later = measured(rows[1])
-        reusable = later if compared.whole_periods else None
-        rest_of_earlier, rest_of_later = (
-            ends_of(graph, np.setdiff1d(periods.rows(at), used, assume_unique=True))
-            if not compared.whole_periods
-            else np.zeros(graph.node_count, bool)
-            for at, used in zip((number - 1, number), rows, strict=True)
-        )
+        earlier = later if number == 1 or reuses[number - 1] else next(measured)
+        later = next(measured)
+        rest_of_earlier = rest_of_later = np.zeros(graph.node_count, bool)
+        if not compared.whole_periods:
+            rows = compared_rows(graph, periods, number, compared)
+            rest_of_earlier, rest_of_later = (
+                ends_of(graph, np.setdiff1d(periods.rows(at), used, assume_unique=True))
+                for at, used in zip((number - 1, number), rows, strict=True)
+            )
         unfinished = compared.after.until < periods.spans[number].until
         activity = Activity(in_the_past, rest_of_earlier, rest_of_later, unfinished)
         either = earlier[0].present | later[0].present

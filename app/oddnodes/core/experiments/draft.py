@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 from oddnodes.core.experiments.planted import TYPES
 from oddnodes.core.graph.accounts import AccountRows, with_accounts
 from oddnodes.core.graph.building import NOTHING, index_transfers
+from oddnodes.core.graph.collecting import join_transfers
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.joining import join_ids
-from oddnodes.core.graph.transfers import Transfers, join_transfers
+from oddnodes.core.graph.transfers import Transfers
 from oddnodes.core.types import Array, Floats
 from oddnodes.errors import InvalidInputError
 

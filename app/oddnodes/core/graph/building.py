@@ -8,6 +8,7 @@ from oddnodes.core.graph.index import UNLABELLED, Graph, TimeUnit
 from oddnodes.core.graph.netting import net_amounts, pair_keys
 from oddnodes.core.graph.sorting import sort_runs
 from oddnodes.core.graph.transfers import NO_NODE, Transfers
+from oddnodes.core.partitions.stretches import count_each
 from oddnodes.core.types import Array, Floats, Nodes, Offsets
 
 NOTHING: Floats = np.empty(0)
@@ -126,7 +127,7 @@ def stable_order(nodes: Nodes) -> Nodes:
 
 def offsets(nodes: Nodes, node_count: int) -> Offsets:
     """Where each node's run starts once `nodes` is sorted."""
-    return np.append(0, np.cumsum(np.bincount(nodes, minlength=node_count)))
+    return np.append(0, np.cumsum(count_each(nodes, node_count)[:-1]))
 
 
 def _floats(column: Floats | None) -> Floats:

@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from oddnodes.core.graph.accounts import AccountRows, listed_accounts
+from oddnodes.core.graph.collecting import join_transfers
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.joining import select_ids
 from oddnodes.core.graph.labels import UNLABELLED, LabelLog, label_ends
 from oddnodes.core.graph.parts import Header, Parts, TransferPart
 from oddnodes.core.graph.spans import cut_transfers, flag_delay
-from oddnodes.core.graph.totals import totals_of, totals_with
-from oddnodes.core.graph.transfers import Transfers, join_transfers
+from oddnodes.core.graph.totals import totals_in_partitions, totals_of, totals_with
+from oddnodes.core.graph.transfers import Transfers
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Array, Floats
 
 
@@ -32,7 +34,7 @@ class LateFlag(NamedTuple):
     known_at: float
 
 
-def extend(base: Parts, new: Addition) -> Parts:
+def extend(base: Parts, new: Addition, workspace: Workspace = HERE) -> Parts:
     """All of the base's parts, as they are, and then the new ones."""
     parts = replace(base, header=new.header)
     if len(new.ids):
@@ -40,7 +42,8 @@ def extend(base: Parts, new: Addition) -> Parts:
     if new.accounts:
         parts = replace(parts, accounts=(*base.accounts, new.accounts))
     if new.transfers:
-        parts = _with_flag_labels(_with_transfers(parts, base, new.transfers), new.transfers)
+        parts = _with_transfers(parts, base, new.transfers, workspace)
+        parts = _with_flag_labels(parts, new.transfers)
     return replace(parts, labels=(*parts.labels, new.labels)) if new.labels else parts
 
 
@@ -71,15 +74,18 @@ def _flagged(old: Transfers, rows: Array, values: Array, known_at: Floats) -> Tr
     return replace(old, flag=flag, flag_time=flag_time)
 
 
-def cut_parts(parts: Parts, since: float | None, until: float | None) -> Parts:
+def cut_parts(
+    parts: Parts, since: float | None, until: float | None, workspace: Workspace = HERE
+) -> Parts:
     """`spans.cut` as one new part, less the accounts of which nothing is left."""
     header, nodes = parts.header, parts.node_count
     delay = flag_delay(header.label_delay, header.time_unit)
     transfers, log = cut_transfers(
-        parts.all_transfers(), parts.label_log(), nodes, since, until, delay
+        parts.all_transfers(workspace), parts.label_log(), nodes, since, until, delay, workspace
     )
     stays = np.append(listed_accounts(parts.accounts, nodes), False)  # the last takes NO_NODE
-    stays[transfers.source] = stays[transfers.target] = True
+    for piece in transfers.pieces():
+        stays[piece.source] = stays[piece.target] = True
     # A suspect may come back, so its label is kept. An idle account's clean flags say nothing.
     stays[log.node[(log.value == 1) | ((log.value == 0) & ~log.from_flags)]] = True
     stays, (ids, places) = stays[:-1], parts.sorted_ids
@@ -92,35 +98,39 @@ def cut_parts(parts: Parts, since: float | None, until: float | None) -> Parts:
         for sent in header.sent_files
         if np.ptp(serials.searchsorted([sent.first_serial, sent.first_serial + sent.rows]))
     )
-    return _indexed(
-        Parts(
-            replace(header, sent_files=sent_files),
-            (select_ids(ids, stays_sorted),),
-            (TransferPart.of(transfers.renumbered(places)),),
-            tuple(replace(part, node=places[part.node]) for part in parts.accounts),
-            (replace(log, node=places[log.node]),),
-        )
+    transfers = transfers.renumbered(places, workspace)
+    span = Parts(
+        replace(header, sent_files=sent_files),
+        (select_ids(ids, stays_sorted),),
+        (TransferPart.of(transfers),),
+        tuple(replace(part, node=places[part.node]) for part in parts.accounts),
+        (replace(log, node=places[log.node]),),
     )
+    return _with_totals(span, transfers, workspace)
 
 
-def _indexed(parts: Parts) -> Parts:
-    """With the index built, and the totals taken from it."""
-    index, header = parts.build_index(), parts.header
+def _with_totals(parts: Parts, transfers: Transfers, workspace: Workspace) -> Parts:
+    """`transfers` are all that it has. In memory their index is built too, as it is then cheap."""
+    header = parts.header
+    if workspace.is_split(len(transfers)):
+        totals = totals_in_partitions(transfers, header.directed, header.netted, workspace)
+        return replace(parts, header=replace(header, totals=totals))
+    index = parts.build_index()
     totals = totals_of(index.transfers, header.directed, header.netted, index)
     return replace(parts, header=replace(header, totals=totals), index=lambda: index)
 
 
-def _with_transfers(parts: Parts, base: Parts, transfers: Transfers) -> Parts:
+def _with_transfers(parts: Parts, base: Parts, transfers: Transfers, workspace: Workspace) -> Parts:
     header = parts.header
     last_serial = header.last_serial + len(transfers)
     if header.last_serial > header.totals.transfers:
-        serial = np.arange(header.last_serial, last_serial) + 1
+        serial = workspace.numbers(header.last_serial + 1, last_serial + 1, np.int64)
         transfers = replace(transfers, ids=replace(transfers.ids, serial=serial))
     header = replace(header, last_serial=last_serial)
     parts = replace(parts, transfers=(*base.transfers, TransferPart.of(transfers)), index=None)
     if not base.transfers:
-        return _indexed(replace(parts, header=header))
-    totals = totals_with(base, transfers, header.netted)
+        return _with_totals(replace(parts, header=header), transfers, workspace)
+    totals = totals_with(base, transfers, header.netted, workspace)
     return replace(parts, header=replace(header, totals=totals))
 
 
@@ -129,7 +139,7 @@ def _with_flag_labels(parts: Parts, transfers: Transfers) -> Parts:
     if not len(transfers.flag):
         return parts
     old = parts.label_log().values(parts.node_count)
-    new = label_ends(transfers, np.ones(len(transfers), bool), parts.node_count)
+    new = label_ends(transfers, np.array(True), parts.node_count)
     new[(old == 1) | ((old != UNLABELLED) & (new != 1))] = UNLABELLED
     log = LabelLog.of_flags(new)
     labels = (*parts.labels, log) if len(log) else parts.labels

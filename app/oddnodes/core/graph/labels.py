@@ -1,11 +1,13 @@
 """Labels as a log of what was said of each account, so that the past can be asked about."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 
 import numpy as np
 
 from oddnodes.core.graph.transfers import Transfers
+from oddnodes.core.partitions.stretches import stretches
 from oddnodes.core.types import Array, Floats, Nodes
 
 UNLABELLED = -1
@@ -74,12 +76,12 @@ class LabelLog:
         log = log.select(~(log.time >= until))
         if not len(transfers.flag):
             return log
-        then = label_ends(transfers, is_known, node_count)
+        then, flag = label_ends(transfers, is_known, node_count), transfers.flag
         # A label from transfers that the graph no longer holds has nothing to hide, and stays.
         rests_on_hidden = np.where(
             log.value == 1,
-            _are_ends(transfers, ~is_known & (transfers.flag == 1), node_count)[log.node],
-            _are_ends(transfers, ~is_known, node_count)[log.node],
+            _are_ends(transfers, lambda at: ~is_known[at] & (flag[at] == 1), node_count)[log.node],
+            _are_ends(transfers, lambda at: ~is_known[at], node_count)[log.node],
         )
         is_stale = log.from_flags & rests_on_hidden & (then[log.node] != log.value)
         return LabelLog.joined([LabelLog.of_flags(then), log.select(~is_stale)])
@@ -96,13 +98,22 @@ class LabelLog:
 
 def label_ends(transfers: Transfers, counted: Array, node_count: int) -> Array:
     """A flagged transfer makes its ends illicit; one with a blank flag leaves them in doubt."""
-    labels = np.full(node_count, UNLABELLED, np.int8)
+    labels, is_counted = (
+        np.full(node_count, UNLABELLED, np.int8),
+        np.broadcast_to(counted, len(transfers)),
+    )
+
+    def has_flag(flag: int, rows: slice) -> Array:
+        return is_counted[rows] & (transfers.flag[rows] == flag)
+
     for flag in (0, UNLABELLED, 1):
-        labels[_are_ends(transfers, counted & (transfers.flag == flag), node_count)] = flag
+        labels[_are_ends(transfers, partial(has_flag, flag), node_count)] = flag
     return labels
 
 
-def _are_ends(transfers: Transfers, chosen: Array, node_count: int) -> Array:
+def _are_ends(transfers: Transfers, is_chosen: Callable[[slice], Array], node_count: int) -> Array:
     is_end = np.zeros(node_count + 1, bool)  # the last place takes NO_NODE
-    is_end[transfers.source[chosen]] = is_end[transfers.target[chosen]] = True
+    for rows in stretches(len(transfers)):
+        chosen = is_chosen(rows)
+        is_end[transfers.source[rows][chosen]] = is_end[transfers.target[rows][chosen]] = True
     return is_end[:-1]

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from oddnodes.core.partitions.groups import Groups
+from oddnodes.core.partitions.workspace import Workspace
 from oddnodes.core.types import Floats, Nodes, Offsets
 
 
@@ -10,6 +12,13 @@ def pair_keys(source: Nodes, target: Nodes, directed: bool) -> Offsets:
     if not directed:
         source, target = np.minimum(source, target), np.maximum(source, target)
     return source.astype(np.int64) * 2**32 + target
+
+
+def by_pair(source: Nodes, target: Nodes, directed: bool, workspace: Workspace) -> Groups:
+    """A hub's pairs spread over all the groups."""
+    return Groups.by_key(
+        len(source), lambda rows: pair_keys(source[rows], target[rows], directed), workspace
+    )
 
 
 def net_amounts(pair: Offsets, signed: Floats) -> tuple[Floats, int]:

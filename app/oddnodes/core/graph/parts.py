@@ -4,7 +4,7 @@ Parts number accounts by the upload that first named them: a new account renumbe
 Loading a graph whose index is stored needs neither numba nor Polars, hence the late imports.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from oddnodes.core.graph.accounts import AccountRows, listed_accounts, with_accounts
+from oddnodes.core.graph.collecting import collect_transfers, join_transfers
 from oddnodes.core.graph.ids import NodeIds
 from oddnodes.core.graph.index import Graph, TimeUnit
 from oddnodes.core.graph.labels import LabelLog
-from oddnodes.core.graph.transfers import Transfers, join_transfers
+from oddnodes.core.graph.transfers import Transfers
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Array, Nodes
 
 if TYPE_CHECKING:
@@ -32,6 +34,17 @@ class Totals:
     negative_pairs: int = 0
     weight: float = 0.0
     weighted: bool = False
+
+    def __add__(self, other: "Totals") -> "Totals":
+        """Of transfers that share no pair."""
+        return Totals(
+            self.transfers + other.transfers,
+            self.pairs + other.pairs,
+            self.self_loops + other.self_loops,
+            self.negative_pairs + other.negative_pairs,
+            self.weight + other.weight,
+            self.weighted or other.weighted,
+        )
 
 
 @dataclass(frozen=True)
@@ -67,6 +80,7 @@ class Header:
 @dataclass(frozen=True, eq=False)
 class TransferPart:
     load: Callable[[], Transfers]
+    pieces: Callable[[], Iterable[Transfers]]  # of it, which are never all in memory
     scan: Callable[[], "pl.LazyFrame"]  # with the columns of `tables.to_table`
 
     @classmethod
@@ -75,7 +89,9 @@ class TransferPart:
 
         from oddnodes.core.graph.tables import to_table
 
-        return cls(lambda: transfers, lambda: pl.DataFrame(to_table(transfers)).lazy())
+        return cls(
+            lambda: transfers, transfers.pieces, lambda: pl.DataFrame(to_table(transfers)).lazy()
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,26 +150,48 @@ class Parts:
     def label_values(self) -> Array:
         return self.label_log().values(self.node_count, self.header.unlisted_licit)
 
-    def all_transfers(self) -> Transfers:
-        return join_transfers([part.load() for part in self.transfers])
+    def all_transfers(self, workspace: Workspace = HERE) -> Transfers:
+        if not workspace.is_split(rows := self.header.totals.transfers):
+            return join_transfers([part.load() for part in self.transfers])
+        pieces = (piece for part in self.transfers for piece in part.pieces())
+        return collect_transfers(pieces, rows, workspace)
 
-    def build_index(self) -> Graph:
-        from oddnodes.core.graph.building import index_transfers
-
-        (ids, places), header, transfers = self.sorted_ids, self.header, self.all_transfers()
-        return index_transfers(
-            ids,
-            transfers.renumbered(places) if len(self.ids) > 1 else transfers,
-            directed=header.directed,
-            time_unit=header.time_unit,
-            net=header.netted,
-        )
+    def build_index(self, workspace: Workspace = HERE) -> Graph:
+        return self._index(self._of_nodes(workspace), workspace)
 
     def graph(self) -> Graph:
+        return self._with_accounts((self.index or self.build_index)())
+
+    def unindexed_graph(self, workspace: Workspace) -> Graph:
+        """Its pairs and rows are empty, for those who read only its transfers and accounts."""
+        transfers = self._of_nodes(workspace)
+        empty = self._index(collect_transfers([], 0, HERE), HERE)
+        weighted = self.header.totals.weighted
+        return self._with_accounts(replace(empty, transfers=transfers, weighted=weighted))
+
+    def _of_nodes(self, workspace: Workspace) -> Transfers:
+        """All transfers, with nodes for ends."""
+        transfers, places = self.all_transfers(workspace), self.sorted_ids[1]
+        return transfers.renumbered(places, workspace) if len(self.ids) > 1 else transfers
+
+    def _index(self, transfers: Transfers, workspace: Workspace) -> Graph:
+        from oddnodes.core.graph.long_index import index_in_partitions
+
+        header = self.header
+        return index_in_partitions(
+            self.sorted_ids[0],
+            transfers,
+            header.directed,
+            header.time_unit,
+            header.netted,
+            workspace,
+        )
+
+    def _with_accounts(self, index: Graph) -> Graph:
         header, places, log = self.header, self.sorted_ids[1], self.label_log()
         accounts = [replace(part, node=places[part.node]) for part in self.accounts]
         graph = replace(
-            with_accounts((self.index or self.build_index)(), accounts),
+            with_accounts(index, accounts),
             label_delay=header.label_delay,
             unlisted_licit=header.unlisted_licit,
         )

@@ -1,6 +1,7 @@
 """A graph as it stood at some time, or over a span of time."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from oddnodes.core.graph.labels import UNLABELLED, LabelLog
 from oddnodes.core.graph.lookup import in_span
 from oddnodes.core.graph.transfers import Transfers
 from oddnodes.core.graph.wording import DAY
+from oddnodes.core.partitions.workspace import HERE, Workspace
 
 
 def cut(
@@ -49,16 +51,20 @@ def cut_transfers(
     since: float | None,
     until: float | None,
     delay: float,
+    workspace: Workspace = HERE,
 ) -> tuple[Transfers, LabelLog]:
+    time, flag, flag_time = transfers.time, transfers.flag, transfers.flag_time
+    each = partial(workspace.computed, len(transfers))
     if until is not None:
-        is_known = transfers.flags_known_at(delay) < until
-        # A decision names the accounts that it is about, so its flags must not label the victims.
-        labels_ends = np.isnan(transfers.flag_time) if len(transfers.flag_time) else True
-        log = log.known_by(until, transfers, is_known & labels_ends, node_count)
-        if len(transfers.flag):
-            flag = np.where(is_known, transfers.flag, np.int8(UNLABELLED))
-            transfers = replace(transfers, flag=flag)
-        if len(transfers.flag_time):
-            flag_time = np.where(is_known, transfers.flag_time, np.nan)
-            transfers = replace(transfers, flag_time=flag_time)
-    return transfers.select(in_span(transfers.time, since, until)), log
+        is_known = labels_ends = each(lambda rows: transfers.flags_known_at(delay, rows) < until)
+        if len(flag_time):
+            # A decision names the accounts that it is about, so its flags must not label victims.
+            labels_ends = each(lambda rows: is_known[rows] & np.isnan(flag_time[rows]))
+        log = log.known_by(until, transfers, labels_ends, node_count)
+        if len(flag):
+            known = each(lambda rows: np.where(is_known[rows], flag[rows], np.int8(UNLABELLED)))
+            transfers = replace(transfers, flag=known)
+        if len(flag_time):
+            known = each(lambda rows: np.where(is_known[rows], flag_time[rows], np.nan))
+            transfers = replace(transfers, flag_time=known)
+    return transfers.select(each(lambda rows: in_span(time[rows], since, until)), workspace), log

@@ -93,6 +93,14 @@ def own_ids(ids: TransferIds) -> pl.Series:
     return pl.Series(_texts(ids))
 
 
+def given_ids(ids: TransferIds, rows: slice | None = None) -> pl.Series:
+    """Of all the transfers or of a stretch of them, with null for a made id."""
+    if not len(ids.start):
+        return pl.Series(dtype=pl.String)
+    texts = own_ids(ids.within(rows) if rows else ids)
+    return texts.set(is_made, None) if (is_made := texts == "").any() else texts
+
+
 def as_transfer_ids(ids: pl.Series) -> TransferIds:
     """A null becomes a made id."""
     return _ids(ids.fill_null("").to_arrow(compat_level=pl.CompatLevel.oldest()))

@@ -1,13 +1,15 @@
 """Transfers as they were uploaded. A graph's sorted arrays are an index derived from them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 
+from oddnodes.core.partitions.stretches import stretches
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Array, Floats, Nodes, Offsets
 
 NO_NODE = -1  # the blank end of a cash deposit, a fee and the like
@@ -52,9 +54,10 @@ class Category:
         return cls(pieces[0][1].name, values, renumbered(codes, np.cumsum(used[:-1]) - 1))
 
 
-def renumbered(numbers: Nodes, places: Array) -> Nodes:
+def renumbered(numbers: Nodes, places: Array, workspace: Workspace = HERE) -> Nodes:
     """`places[numbers]`, where -1 stays -1."""
-    return np.append(places, -1).astype(np.int32)[numbers]
+    table = np.append(places, -1).astype(np.int32)
+    return workspace.computed(len(numbers), lambda rows: table[numbers[rows]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +77,29 @@ class TransferIds:
 
     def take(self, transfers: Array) -> list[str]:
         return [self[transfer] for transfer in transfers.tolist()]
+
+    def within(self, rows: slice) -> "TransferIds":
+        start = self.start[rows.start : rows.stop + 1]
+        if not len(start):
+            return TransferIds(serial=self.serial[rows])
+        return TransferIds(self.text[start[0] : start[-1]], start - start[0], self.serial[rows])
+
+    def own(self, wanted: Array, workspace: Workspace) -> "TransferIds":
+        """The file's own ids of the transfers where the mask is true."""
+        if not len(self.start):
+            return TransferIds()
+
+        def lengths(rows: slice) -> Array:
+            return np.diff(self.start[rows.start : rows.stop + 1])
+
+        def texts(rows: slice) -> Array:
+            return self.within(rows).text[np.repeat(wanted[rows], lengths(rows))]
+
+        def chosen_lengths(rows: slice) -> Array:
+            return np.append(np.zeros(int(rows.start == 0), np.int64), lengths(rows)[wanted[rows]])
+
+        start = workspace.computed(len(wanted), chosen_lengths)
+        return TransferIds(workspace.computed(len(wanted), texts), np.cumsum(start, out=start))
 
     def candidates(self, wanted: Sequence[str]) -> list[list[int]]:
         """For each id, the few transfers that may have it: first by own id, then by made one."""
@@ -147,6 +173,10 @@ class Transfers:
         """Without amounts, each transfer weighs 1."""
         return self.amount if len(self.amount) else self.counts()
 
+    def has_weights(self) -> bool:
+        """Whether any amount says more than its row's count."""
+        return not all(np.array_equal(each.amounts(), each.counts()) for each in self.pieces())
+
     def flags_known_at(self, delay: float, numbers: Array | slice = slice(None)) -> Floats:
         """A flag without a date of its own is known `delay` after its transfer."""
         known_at = self.time[numbers] + delay
@@ -154,66 +184,29 @@ class Transfers:
             return known_at
         return np.where(np.isnan(dated := self.flag_time[numbers]), known_at, dated)
 
-    def select(self, wanted: Array) -> "Transfers":
+    def pieces(self) -> Iterator["Transfers"]:
+        """Views of one stretch after the other. Joined, they have the ids that they have here."""
+        for rows in stretches(len(self)):
+            yield self._changed(itemgetter(rows), self.ids.within(rows))
+
+    def select(self, wanted: Array, workspace: Workspace = HERE) -> "Transfers":
         """The transfers where the mask is true, under the ids that they have here."""
+        serial = self.ids.serial
+        serial = serial if len(serial) else workspace.numbers(1, len(self) + 1, np.int64)
+        ids = replace(self.ids.own(wanted, workspace), serial=workspace.chosen(serial, wanted))
+        return self._changed(
+            lambda column: workspace.chosen(column, wanted) if len(column) else column, ids
+        )
 
-        def chosen(column: Array) -> Array:
-            return column[wanted] if len(column) else column
-
-        text, start, serial = self.ids.text, self.ids.start, self.ids.serial
-        if len(start):
-            lengths = np.diff(start)
-            text, start = text[np.repeat(wanted, lengths)], np.append(0, np.cumsum(lengths[wanted]))
-        columns: list[Array] = [self.amount, self.time, self.count, self.flag]
-        amount, time, count, flag = map(chosen, columns)
-        source, target = self.source[wanted], self.target[wanted]
-        attributes = tuple(replace(each, codes=each.codes[wanted]) for each in self.attributes)
-        ids = TransferIds(text, start, serial[wanted] if len(serial) else wanted.nonzero()[0] + 1)
-        flag_time = chosen(self.flag_time)
-        return Transfers(source, target, amount, time, count, flag, attributes, ids, flag_time)
-
-    def renumbered(self, places: Nodes) -> "Transfers":
+    def renumbered(self, places: Nodes, workspace: Workspace = HERE) -> "Transfers":
         """With each end's number replaced by its entry in `places`."""
-        source, target = renumbered(self.source, places), renumbered(self.target, places)
+        source, target = (renumbered(end, places, workspace) for end in (self.source, self.target))
         return replace(self, source=source, target=target)
 
-
-def join_transfers(parts: Sequence[Transfers]) -> Transfers:
-    """One part after the other. Where a part lacks a column, it has blanks."""
-    parts = [part for part in parts if len(part)] or parts[:1]
-    if len(parts) == 1:
-        return parts[0]
-    first = np.cumsum([0, *map(len, parts)])
-    rows = [slice(*ends) for ends in pairwise(first)]
-
-    def joined(columns: list[Array], blank: Callable[[int], Array | float]) -> Array:
-        if not any(map(len, columns)):
-            return columns[0]
-        whole = np.empty(first[-1], columns[0].dtype)
-        for place, column in enumerate(columns):
-            whole[rows[place]] = column if len(column) else blank(place)
-        return whole
-
-    pieces: dict[str, list[tuple[Nodes | slice, Category]]] = {}
-    for part, span in zip(parts, rows, strict=True):
-        for attribute in part.attributes:
-            pieces.setdefault(attribute.name, []).append((span, attribute))
-    lengths = joined([np.diff(part.ids.start) for part in parts], lambda _: 0)
-    return Transfers(
-        np.concatenate([part.source for part in parts]),
-        np.concatenate([part.target for part in parts]),
-        joined([part.amount for part in parts], lambda place: parts[place].counts()),
-        joined([part.time for part in parts], lambda _: np.nan),
-        joined([part.count for part in parts], lambda _: 1),
-        joined([part.flag for part in parts], lambda _: NO_VALUE),
-        tuple(Category.laid_over(first[-1], each) for each in pieces.values()),
-        TransferIds(
-            np.concatenate([part.ids.text for part in parts]),
-            np.append(0, np.cumsum(lengths)) if len(lengths) else lengths,
-            joined(
-                [part.ids.serial for part in parts],
-                lambda place: np.arange(first[place], first[place + 1]) + 1,
-            ),
-        ),
-        joined([part.flag_time for part in parts], lambda _: np.nan),
-    )
+    def _changed(self, change: Callable[[Array], Array], ids: TransferIds) -> "Transfers":
+        source, target, flag = change(self.source), change(self.target), change(self.flag)
+        amount, time, count = map(change, (self.amount, self.time, self.count))
+        attributes = tuple(replace(each, codes=change(each.codes)) for each in self.attributes)
+        return Transfers(
+            source, target, amount, time, count, flag, attributes, ids, change(self.flag_time)
+        )

@@ -11,7 +11,6 @@ from oddnodes.core.graph.index import UNLABELLED, Graph, TimeUnit
 from oddnodes.core.graph.labels import label_ends
 from oddnodes.core.graph.spans import cut
 from oddnodes.core.learning.metrics import all_metrics
-from oddnodes.core.model.ensemble import part_of
 from oddnodes.core.model.flags import from_flags
 from oddnodes.core.model.learned import learn
 from oddnodes.core.model.recipe import BaseRecipe, CrossValidation, NoEvaluation, Temporal
@@ -20,7 +19,7 @@ from oddnodes.core.model.scores import own_accounts
 from oddnodes.core.model.scoring import scorer
 from oddnodes.core.model.summaries import Backtest, PeriodMetrics
 from oddnodes.core.model.times import split_time
-from oddnodes.core.types import Array, Floats, Progress
+from oddnodes.core.types import Array, Floats, Progress, part_of
 from oddnodes.errors import InvalidInputError
 
 FOLDS = 3

@@ -13,7 +13,7 @@ from oddnodes.core.model.model import Fit, Member
 from oddnodes.core.model.scale import share_below
 from oddnodes.core.model.scores import Prediction
 from oddnodes.core.model.table import NULL
-from oddnodes.core.types import Array, Floats, Nodes, Progress, no_progress
+from oddnodes.core.types import Array, Floats, Nodes, Progress, no_progress, part_of
 
 CHUNK = 8192
 
@@ -42,11 +42,6 @@ class Explained(NamedTuple):
     @property
     def raw(self) -> Floats:
         return self.baseline + self.contributions.sum(axis=1)
-
-
-def part_of(progress: Progress, start: float, stop: float, index: int = 0, of: int = 1) -> Progress:
-    """The callback of the `index`-th of `of` equal steps between `start` and `stop`."""
-    return lambda done, stage: progress(start + (stop - start) * (index + done) / of, stage)
 
 
 class Predictor(NamedTuple):

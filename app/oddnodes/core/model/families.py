@@ -13,6 +13,7 @@ from oddnodes.core.model.calls import Live
 from oddnodes.core.model.recipe import BaseRecipe
 from oddnodes.core.model.scores import AccountScores
 from oddnodes.core.model.summaries import ModelSummary, ScoringSummary
+from oddnodes.core.partitions.workspace import Workspace
 from oddnodes.core.types import Floats, Progress
 
 if TYPE_CHECKING:
@@ -47,10 +48,12 @@ class Family(Generic[ModelType, TablesType]):
 
     model_type: type[ModelType]
     tables_type: type[TablesType]
-    fit: Callable[[Graph, BaseRecipe, Progress], Fitted[ModelType, TablesType]]
-    score: Callable[[ModelType, Graph, Progress], Scored[TablesType]]
+    fit: Callable[[Graph, BaseRecipe, Progress, Workspace], Fitted[ModelType, TablesType]]
+    score: Callable[[ModelType, Graph, Progress, Workspace], Scored[TablesType]]
     scorer: Callable[[ModelType], Callable[[Graph], Floats]]  # scores alone, for experiments
     live: Callable[[ModelType, Graph, AccountScores, TablesType | None], Live]
+    # If not, `fit` and `score` need no index, and can do with transfers that are not in memory.
+    reads_pairs: bool = True
 
 
 _SNAPSHOT = "oddnodes.core.model.snapshot:FAMILY"

@@ -7,7 +7,6 @@ from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.learning.metrics import all_metrics
 from oddnodes.core.model.backtest import NoBacktestError, backtest
 from oddnodes.core.model.baselines import baselines
-from oddnodes.core.model.ensemble import part_of
 from oddnodes.core.model.explaining import MergedColumns
 from oddnodes.core.model.families import Fitted
 from oddnodes.core.model.leaks import likely_leaks
@@ -18,7 +17,7 @@ from oddnodes.core.model.scores import AccountScores
 from oddnodes.core.model.scoring import account_scores, count_alerts, tabulate
 from oddnodes.core.model.summaries import Leak, ModelMetrics, ModelSummary
 from oddnodes.core.model.training import ENOUGH_LICIT
-from oddnodes.core.types import Progress, no_progress
+from oddnodes.core.types import Progress, no_progress, part_of
 
 
 def fit_model(

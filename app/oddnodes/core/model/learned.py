@@ -9,7 +9,7 @@ from oddnodes.core.detectors.registry import DETECTORS, detector_class, members_
 from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.graph.joining import select_ids
 from oddnodes.core.learning.drift import Profile
-from oddnodes.core.model.ensemble import Batch, Ensemble, Explained, part_of
+from oddnodes.core.model.ensemble import Batch, Ensemble, Explained
 from oddnodes.core.model.folds import Folds, make_folds
 from oddnodes.core.model.model import Member, Model, Traits
 from oddnodes.core.model.recipe import BaseRecipe, Temporal
@@ -18,7 +18,7 @@ from oddnodes.core.model.scores import Prediction, own_accounts
 from oddnodes.core.model.table import NULL
 from oddnodes.core.model.times import split_time
 from oddnodes.core.model.training import Training, sample_of, train_fits, training_for
-from oddnodes.core.types import Nodes, Progress, no_progress
+from oddnodes.core.types import Nodes, Progress, no_progress, part_of
 from oddnodes.errors import InvalidInputError
 
 # With fewer illicit labels, a detector whose own score cannot guide its classifier goes without.

@@ -9,7 +9,7 @@ from oddnodes.core.detectors.fitted import Tables
 from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.graph.joining import match_ids
 from oddnodes.core.learning.metrics import Metrics, all_metrics
-from oddnodes.core.model.ensemble import Batch, Ensemble, part_of
+from oddnodes.core.model.ensemble import Batch, Ensemble
 from oddnodes.core.model.families import Scored
 from oddnodes.core.model.folds import Folds
 from oddnodes.core.model.model import Model, Traits
@@ -18,7 +18,7 @@ from oddnodes.core.model.scores import AccountScores, Prediction, account_table
 from oddnodes.core.model.stability import measure_drift
 from oddnodes.core.model.summaries import AlertCounts, ScoringSummary
 from oddnodes.core.model.table import NULL
-from oddnodes.core.types import Array, Floats, Progress, no_progress
+from oddnodes.core.types import Array, Floats, Progress, no_progress, part_of
 from oddnodes.errors import InvalidInputError
 
 

@@ -7,4 +7,12 @@ from oddnodes.core.model.live import LiveScoring
 from oddnodes.core.model.model import Model
 from oddnodes.core.model.scoring import score_graph, scorer
 
-FAMILY = Family(Model, Tables, fit_model, score_graph, scorer, LiveScoring)
+# They need the whole graph in one process, so a workspace is of no use to them.
+FAMILY = Family(
+    Model,
+    Tables,
+    lambda graph, recipe, progress, _: fit_model(graph, recipe, progress),
+    lambda model, graph, progress, _: score_graph(model, graph, progress),
+    scorer,
+    LiveScoring,
+)

@@ -86,7 +86,7 @@ def _open_matrix(
         if entries < int(size[3]) and not source.is_cut:
             raise source.error(f"the matrix is cut off: it has {entries} of {size[3]} entries.")
 
-    table.read_blocks = counted
+    table.read_blocks, table.cut = counted, None
     table.columns[:3] = ["source", "target", "weight"][: len(table.columns)]
     table.has_header = True
     table.directed = symmetry == "general"

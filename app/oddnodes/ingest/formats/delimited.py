@@ -1,6 +1,8 @@
 """Text tables, which Polars reads block by block."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import mode
 
@@ -14,7 +16,16 @@ from oddnodes.ingest.formats.separators import split_top
 from oddnodes.ingest.formats.text import check_utf8
 from oddnodes.ingest.report import Format
 from oddnodes.ingest.source import Source
-from oddnodes.ingest.table import BLOCK_CELLS, LINE, PADDING, Blocks, Table, column_names, trimmed
+from oddnodes.ingest.table import (
+    BLOCK_CELLS,
+    LINE,
+    PADDING,
+    Blocks,
+    Piece,
+    Table,
+    column_names,
+    trimmed,
+)
 
 FIRST_BLOCK_BYTES = 2**17
 BLOCK_BYTES = 2**23
@@ -33,6 +44,7 @@ def open_delimited(
     start = len(above.encode(errors="surrogateescape"))
     check_utf8(source, "".join(layout.columns).encode(errors="surrogateescape"), 1)
     reader = _Reader(source, path, separator, layout, fields, start)
+    row_bytes = sum(map(len, lines)) / len(rows)
     return Table(
         source,
         layout.columns,
@@ -42,6 +54,7 @@ def open_delimited(
         expected_rows=1 + path.stat().st_size * len(rows) // sum(map(len, lines)),
         point_is_decimal=separator in ", ",
         is_plain=lambda: reader.is_plain,
+        cut=lambda rows: reader.pieces(min(1 + int(rows * row_bytes), BLOCK_BYTES)),
     )
 
 
@@ -60,7 +73,11 @@ class _Reader:
     is_plain: bool = True
 
     def blocks(self) -> Blocks:
-        line, size, rest = self.layout.first_line, FIRST_BLOCK_BYTES, b""
+        for piece in self.pieces(BLOCK_BYTES):
+            yield from piece.read()
+
+    def pieces(self, most_bytes: int) -> Iterator[Piece]:
+        line, size, rest = self.layout.first_line, min(FIRST_BLOCK_BYTES, most_bytes), b""
         with self.path.open("rb") as file:
             file.seek(self.start)
             while text := file.read(size):
@@ -73,22 +90,22 @@ class _Reader:
                 except QuoteError as error:
                     raise self._error(line + error.args[0], _BAD_QUOTE) from None
                 lines = _count_lines(text)
-                yield from self._parse_in_pieces(text, line, lines)
-                line, size = line + lines, BLOCK_BYTES
+                yield Piece(lines, partial(self._parse_in_blocks, text, line, lines))
+                line, size = line + lines, most_bytes
                 if len(rest) > BLOCK_BYTES:
                     raise self._error(line, "the row does not end. Is a quotation mark missing?")
         if rest and not self.source.is_cut:
             raise self._error(line, _BAD_QUOTE)
 
-    def _parse_in_pieces(self, text: bytes, line: int, lines: int) -> Blocks:
+    def _parse_in_blocks(self, text: bytes, line: int, lines: int) -> Blocks:
         """Short rows are padded to full width, so a block's size says little about its cells."""
         if lines * self.fields > BLOCK_CELLS:
             half = len(text) // 2
             first = whole_rows(text[:half], self.separator.encode())[0]
             if first:
                 above = _count_lines(first)
-                yield from self._parse_in_pieces(first, line, above)
-                yield from self._parse_in_pieces(text[len(first) :], line + above, lines - above)
+                yield from self._parse_in_blocks(first, line, above)
+                yield from self._parse_in_blocks(text[len(first) :], line + above, lines - above)
                 return
         if text:
             yield self._without_spare_fields(self._parse(text, line, lines))

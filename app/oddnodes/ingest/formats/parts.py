@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -11,7 +12,7 @@ import polars as pl
 
 from oddnodes.ingest.columns.names import key
 from oddnodes.ingest.source import Source, listed, quoted
-from oddnodes.ingest.table import LINE, LINES_PER_PART, Blocks, Table, column_names
+from oddnodes.ingest.table import LINE, LINES_PER_PART, Blocks, Piece, Table, column_names
 
 _SMALL_BLOCK = 50_000  # rows
 _PARTITION = re.compile(r"([^/=]+)=([^/]*)/")
@@ -46,15 +47,23 @@ def join_parts(source: Source, parts: list[Part]) -> Table:
         source.check_columns(len(columns))
     place = {identity: column for column, identity in enumerate(columns)}
 
+    def selection(number: int) -> dict[str, pl.Expr]:
+        part = parts[number]
+        cells = [pl.nth(own) for own in range(len(part.table.columns))]
+        cells += [pl.lit(value, pl.String) for value in part.partitions.values()]
+        found = dict(zip(layouts[number], cells, strict=True))
+        chosen = [found.get(identity, pl.lit(None, pl.String)) for identity in columns]
+        named = dict(zip(column_names(len(columns)), chosen, strict=True))
+        return named | {LINE: pl.col(LINE) + number * LINES_PER_PART}
+
     def aligned() -> Blocks:
-        for number, (part, layout) in enumerate(zip(parts, layouts, strict=True)):
-            cells = [pl.nth(own) for own in range(len(part.table.columns))]
-            cells += [pl.lit(value, pl.String) for value in part.partitions.values()]
-            found = dict(zip(layout, cells, strict=True))
-            chosen = [found.get(identity, pl.lit(None, pl.String)) for identity in columns]
-            named = dict(zip(column_names(len(columns)), chosen, strict=True))
-            for block in part.table.read_blocks():
-                yield block.select(**named, **{LINE: pl.col(LINE) + number * LINES_PER_PART})
+        for number, part in enumerate(parts):
+            yield from _selected(part.table.read_blocks, selection(number))
+
+    def cut(rows: int) -> Iterator[Piece]:
+        for number, part in enumerate(parts):
+            for piece in part.table.pieces(rows):
+                yield Piece(piece.rows, partial(_selected, piece.read, selection(number)))
 
     tables = [part.table for part in parts]
     nodes = [table.nodes for table in tables if table.nodes is not None]
@@ -75,6 +84,7 @@ def join_parts(source: Source, parts: list[Part]) -> Table:
         part_places=[(table.source, table.place) for table in tables],
         is_plain=lambda: False,
         unusable={},
+        cut=cut,
     )
     for table, layout in zip(tables, layouts, strict=True):
         joined.unusable |= {place[layout[own]]: error for own, error in table.unusable.items()}
@@ -85,6 +95,10 @@ def join_parts(source: Source, parts: list[Part]) -> Table:
                 " Upload only parts of one table."
             )
     return joined
+
+
+def _selected(read: Callable[[], Blocks], selection: dict[str, pl.Expr]) -> Blocks:
+    return (block.select(**selection) for block in read())
 
 
 def _names(table: Table, first: Table) -> list[str]:

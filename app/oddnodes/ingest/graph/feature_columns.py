@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from oddnodes.core.graph.accounts import AccountRows
+from oddnodes.core.partitions.growing import Growing
 from oddnodes.core.types import Floats
 from oddnodes.ingest.columns import names
-from oddnodes.ingest.growing import Growing
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.table import Table, as_text
 from oddnodes.ingest.values.numbers import NumberReader, holds_numbers

@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 
 from oddnodes.core.graph.parts import Header, Parts, SentFile
-from oddnodes.core.graph.tables import as_transfer_ids
+from oddnodes.core.graph.tables import given_ids
 from oddnodes.core.graph.transfers import MADE_ID_PREFIX, TransferIds, Transfers
+from oddnodes.core.partitions.stretches import count_where, stretches
+from oddnodes.core.partitions.workspace import Workspace
 from oddnodes.core.types import Nodes
 from oddnodes.ingest.edges import Edges
 from oddnodes.ingest.graph.repeats import find_repeats
@@ -23,30 +25,39 @@ _ROW_CHOICES = {"edges_sheet", "where"}
 
 
 def new_transfers(
-    source: Source, base: Parts, edges: Edges, places: Nodes, digests: list[str]
+    source: Source,
+    base: Parts,
+    edges: Edges,
+    places: Nodes,
+    digests: list[str],
+    workspace: Workspace,
 ) -> tuple[Transfers, Header, EdgesRead]:
     """The transfers that the base lacks, and its header once they are added."""
     columns = (edges.amount, edges.time, edges.count)
     amount, time, count = (np.empty(0) if column is None else column for column in columns)
     flag = np.empty(0, np.int8) if edges.flags is None else edges.flags
     transfers = Transfers(edges.source, edges.target, amount, time, count, flag, edges.attributes)
-    transfers, read = transfers.renumbered(places), edges.read
+    transfers, read = transfers.renumbered(places, workspace), edges.read
     if not len(transfers):
         return transfers, base.header, read
     if base.transfers:
         _check_fit(source, base.header, transfers, edges)
 
     has_made_ids = True
-    if edges.ids is not None and edges.ids.count():
-        with_ids = replace(transfers, ids=as_transfer_ids(edges.ids))
-        repeats = find_repeats(source, base, with_ids, edges.ids, edges)
+    if (ids := edges.ids) and len(ids.text):
+        with_ids = replace(transfers, ids=ids)
+        repeats = find_repeats(source, base, with_ids, edges, workspace)
         read = replace(read, repeated_transfers=len(repeats.rows))
         if repeats.has_legs:
             read = _without_id_column(read)
         else:
-            transfers, has_made_ids = with_ids, edges.ids.has_nulls()
+            first, stop = ids.start[:-1], ids.start[1:]
+            has_made_ids = count_where(len(first), lambda rows: first[rows] == stop[rows]) > 0
+            transfers = with_ids
         if len(repeats.rows):
-            transfers = transfers.select(~np.isin(np.arange(len(transfers)), repeats.rows))
+            is_new = workspace.ones(len(transfers), bool)
+            is_new[repeats.rows] = False
+            transfers = transfers.select(is_new, workspace)
             transfers = replace(transfers, ids=TransferIds(transfers.ids.text, transfers.ids.start))
 
     header = base.header
@@ -70,11 +81,15 @@ def new_transfers(
     return transfers, header, read
 
 
-def _highest_serial(ids: pl.Series) -> int:
+def _highest_serial(ids: TransferIds) -> int:
     """Ids are made past those that a file brings in the same form, as a download does."""
-    like_made = ids.filter(ids.str.starts_with(MADE_ID_PREFIX))
-    serials = like_made.str.extract(f"^{MADE_ID_PREFIX}([0-9]{{1,17}})$").drop_nulls()
-    return int(serials.cast(pl.Int64).to_numpy().max(initial=0))
+    highest = 0
+    for rows in stretches(len(ids.start) - 1):
+        texts = given_ids(ids, rows)
+        like_made = texts.filter(texts.str.starts_with(MADE_ID_PREFIX))
+        serials = like_made.str.extract(f"^{MADE_ID_PREFIX}([0-9]{{1,17}})$").drop_nulls()
+        highest = int(serials.cast(pl.Int64).to_numpy().max(initial=highest))
+    return highest
 
 
 def _without_id_column(read: EdgesRead) -> EdgesRead:
@@ -103,7 +118,7 @@ def _check_fit(source: Source, base: Header, transfers: Transfers, edges: Edges)
         )
     if base.totals.weighted and edges.amount is None:
         raise source.error("the base graph has amounts, but the file has none. Set `weight`.")
-    if not base.has_amounts and not np.array_equal(transfers.amounts(), transfers.counts()):
+    if not base.has_amounts and transfers.has_weights():
         raise source.error(
             "the file has amounts, but the base graph has none. Set `weight` to none."
         )

@@ -2,20 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import polars as pl
 
 from oddnodes.core.graph.labels import UNLABELLED
 from oddnodes.core.graph.parts import Parts
-from oddnodes.core.graph.tables import ATTRIBUTE, to_table
+from oddnodes.core.graph.tables import ATTRIBUTE, given_ids, to_table
 from oddnodes.core.graph.transfers import MADE_ID_PREFIX, NO_NODE, Transfers
+from oddnodes.core.partitions.groups import Groups
+from oddnodes.core.partitions.stretches import stretches
+from oddnodes.core.partitions.workspace import Workspace
 from oddnodes.core.types import Array
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.edge_rows import LONGEST_CLEARING, Edges
 from oddnodes.ingest.source import Source, quoted
 
 _ROW = "row"
+_IDS_PER_SCAN = 2**23  # of the base, for each of which they are held in memory
 _EARLIER = " earlier"
 _DEFAULTS = {"amount": None, "time": None, "count": 1.0, "flag": UNLABELLED}
 
@@ -27,10 +32,18 @@ class Repeats:
 
 
 def find_repeats(
-    source: Source, base: Parts, transfers: Transfers, ids: pl.Series, edges: Edges
+    source: Source, base: Parts, transfers: Transfers, edges: Edges, workspace: Workspace
 ) -> Repeats:
-    earlier = _with_ids(base, ids)
-    rows = np.union1d(_hashed_alike(ids), ids.is_in(earlier["id"].implode()).arg_true())
+    earlier = _with_ids(base, transfers, workspace)
+    twice = pl.Series(_hashes_that_come_twice(transfers, workspace))
+
+    def doubtful(rows: slice) -> Array:
+        ids = given_ids(transfers.ids, rows)
+        may_repeat = ids.hash().is_in(twice.implode()) | ids.is_in(earlier["id"].implode())
+        return rows.start + (may_repeat & ids.is_not_null()).arg_true().to_numpy()
+
+    some = stretches(len(transfers)) if len(twice) or len(earlier) else []
+    rows = np.concatenate([np.empty(0, np.int64), *map(doubtful, some)])
     if not len(rows):
         return Repeats(rows)
     new = _content(pl.DataFrame(to_table(transfers).take(rows))).with_columns(row=rows)
@@ -48,12 +61,20 @@ def find_repeats(
     return Repeats(np.setdiff1d(rows, kept, assume_unique=True))
 
 
-def _with_ids(base: Parts, ids: pl.Series) -> pl.DataFrame:
+def _with_ids(base: Parts, new: Transfers, workspace: Workspace) -> pl.DataFrame:
+    """The base's transfers that have one of the new ones' ids."""
     scans = [scan for part in base.transfers if "id" in (scan := part.scan()).collect_schema()]
-    found = list(_with_own_ids(scans, ids)) if scans else []
-    if base.transfers and len(like_made := ids.filter(ids.str.starts_with(MADE_ID_PREFIX))):
-        found.append(_with_made_ids(base.all_transfers(), like_made.unique()))
-    return pl.concat([pl.DataFrame(schema={"id": str}), *map(_content, found)], how="diagonal")
+    whole_base = cache(lambda: base.all_transfers(workspace))
+    found: list[pl.DataFrame] = []
+    for rows in stretches(len(new), _IDS_PER_SCAN) if base.transfers else ():
+        ids = given_ids(new.ids, rows)
+        found += _with_own_ids(scans, ids) if scans else ()
+        if len(like_made := ids.filter(ids.str.starts_with(MADE_ID_PREFIX))):
+            found.append(_with_made_ids(whole_base(), like_made.unique()))
+    rows_found = pl.concat(
+        [pl.DataFrame(schema={"id": str}), *map(_content, found)], how="diagonal"
+    )
+    return rows_found.unique("id", keep="first", maintain_order=True)
 
 
 def _with_own_ids(scans: list[pl.LazyFrame], ids: pl.Series) -> Iterator[pl.DataFrame]:
@@ -77,13 +98,18 @@ def _with_made_ids(transfers: Transfers, ids: pl.Series) -> pl.DataFrame:
     return rows.with_columns(id=ids.filter(numbers >= 0))
 
 
-def _hashed_alike(ids: pl.Series) -> Array:
-    """The rows whose id may come twice. Sorting hashes is far quicker than grouping texts."""
-    hashes, is_given = ids.hash().to_numpy(), ids.is_not_null().to_numpy()
-    rising = hashes[is_given]
-    rising.sort()
-    twice = rising[1:][rising[1:] == rising[:-1]]
-    return np.flatnonzero(np.isin(hashes, twice) & is_given) if len(twice) else np.empty(0, int)
+def _hashes_that_come_twice(transfers: Transfers, workspace: Workspace) -> Array:
+    """Sorting hashes is far quicker than grouping texts."""
+    hashes = workspace.computed(
+        len(transfers), lambda rows: given_ids(transfers.ids, rows).drop_nulls().hash().to_numpy()
+    )
+    groups = Groups.by_key(len(hashes), hashes.__getitem__, workspace)
+    return np.concatenate(list(groups.map(_repeated, hashes)))
+
+
+def _repeated(hashes: Array) -> Array:
+    rising = np.sort(hashes)
+    return rising[1:][rising[1:] == rising[:-1]]
 
 
 def _content(rows: pl.DataFrame) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from oddnodes.core.types import Array, Floats
 from oddnodes.ingest.columns.roles import EdgeColumns
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.source import Choice
-from oddnodes.ingest.table import Table
+from oddnodes.ingest.table import Table, Tally
 from oddnodes.ingest.values.currencies import CurrencyReader
 from oddnodes.ingest.values.numbers import NumberReader
 from oddnodes.ingest.values.sides import SideReader
@@ -19,7 +19,7 @@ LARGEST_COUNT = 1e15
 class AmountReader:
     """Reads the amount, direction, count and currency columns of an edge list."""
 
-    def __init__(self, table: Table, columns: EdgeColumns, mapping: Mapping) -> None:
+    def __init__(self, table: Table, columns: EdgeColumns, mapping: Mapping, tally: Tally) -> None:
         self._table, self._roles, self._mapping = table, columns.roles, mapping
         self._statement = columns.statement
         self.columns = self._roles["weight"] or self._roles["debit"] + self._roles["credit"]
@@ -36,7 +36,11 @@ class AmountReader:
         elif mapping.rates and not mapping.is_inherited("rates"):
             option = "currency" if self.columns else "weight"
             raise table.choice_error(f"`rates` is given, but no {option} column is known", option)
-        self.negatives = self.blank_counts = 0
+        self._tally = tally
+
+    @property
+    def learned(self) -> object:
+        return self.decimal, self._numbers.units, self.currencies, self._sides.usual_signs
 
     def amounts(self, block: pl.DataFrame) -> tuple[Floats, Array | None]:
         """The amounts, with NaN for a blank, and in a statement which rows are credits."""
@@ -46,7 +50,7 @@ class AmountReader:
         is_blank, is_negative = np.isnan(amounts), amounts < 0
         if is_negative.any():
             self._check_negatives(block, is_negative)
-        self.negatives += int(is_negative.sum())
+        self._tally.negative_amounts += int(is_negative.sum())
         amounts += 0.0  # no negative zero
         if self._currency:
             amounts *= self._currency.rates(block, ~is_blank & (amounts != 0))
@@ -60,7 +64,7 @@ class AmountReader:
         counts = self._numbers.read(block, column, way_out)
         wrong = (counts < 1) | (counts > LARGEST_COUNT) | (counts > np.floor(counts))
         self._refuse(block, column, wrong, f"is not a number of transfers. {way_out}")
-        self.blank_counts += int(np.isnan(counts).sum())
+        self._tally.blank_counts += int(np.isnan(counts).sum())
         return np.nan_to_num(counts, nan=1.0)
 
     @property

@@ -9,7 +9,7 @@ from oddnodes.ingest.formats.iso20022_rows import AT_BANK
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.report import PAYMENT_MESSAGES
 from oddnodes.ingest.source import Choice, quoted
-from oddnodes.ingest.table import LINE, Table, as_text
+from oddnodes.ingest.table import LINE, Table, Tally, as_text
 from oddnodes.ingest.values.ids import NULL_WORDS, id_cells
 from oddnodes.ingest.values.numbers import is_missing
 from oddnodes.ingest.values.spreadsheet import unguard
@@ -36,7 +36,7 @@ class Ends(NamedTuple):
 
 
 class EndReader:
-    def __init__(self, table: Table, columns: EdgeColumns, mapping: Mapping) -> None:
+    def __init__(self, table: Table, columns: EdgeColumns, mapping: Mapping, tally: Tally) -> None:
         self._table, self._account, roles = table, columns.account, columns.roles
         self._source, self._target = roles["source"], roles["target"]
         self._amounts = roles["weight"] + roles["debit"] + roles["credit"] + roles["count"]
@@ -49,7 +49,11 @@ class EndReader:
         self._banks: dict[str, str] = {}  # each account number that is no IBAN, with its bank
         self._blanks = self._find_blank_words()
         self._float_columns = self._find_float_ids()
-        self.empty_rows = 0
+        self._tally = tally
+
+    @property
+    def learned(self) -> object:
+        return self._banks
 
     def read(self, block: pl.DataFrame) -> Ends:
         if self._is_export:
@@ -79,7 +83,7 @@ class EndReader:
         self._table.refuse(block, self._target[-1], wrong, f"should be an id. {_NOT_A_TRANSFER}")
         is_kept = ~is_nameless | has_amount  # the others hold a balance or the small print
         self._refuse_totals_and_notes(block.filter(is_kept & (source.is_null() | target.is_null())))
-        self.empty_rows += len(block) - int(is_kept.sum())
+        self._tally.empty_rows += len(block) - int(is_kept.sum())
         return Ends(block.filter(is_kept), source.filter(is_kept), target.filter(is_kept))
 
     def _refuse_totals_and_notes(self, one_ended: pl.DataFrame) -> None:

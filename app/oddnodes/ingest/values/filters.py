@@ -10,7 +10,7 @@ from oddnodes.ingest.columns import names
 from oddnodes.ingest.columns.roles import EdgeColumns
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.source import Choice, listed, quoted
-from oddnodes.ingest.table import Table, as_text
+from oddnodes.ingest.table import Table, Tally, as_text
 
 Outcome = Literal["moved", "failed", "unknown"]
 
@@ -20,20 +20,23 @@ _TRUTH = {"true": "1", "false": "0"}
 
 
 class RowFilter:
-    def __init__(self, table: Table, columns: EdgeColumns, mapping: Mapping) -> None:
-        self._table, self._mapping = table, mapping
+    def __init__(self, table: Table, columns: EdgeColumns, mapping: Mapping, tally: Tally) -> None:
+        self._table, self._mapping, self._tally = table, mapping, tally
         self._conditions = {
             column: _usual(pl.Series(values, dtype=pl.String)).implode()
             for column, values in columns.conditions.items()
         }
         self._statuses: dict[int, dict[str, Outcome]] = {c: {} for c in columns.roles["status"]}
-        self.filtered = self.failed = 0
+
+    @property
+    def learned(self) -> object:
+        return self._statuses
 
     def keep(self, block: pl.DataFrame) -> pl.DataFrame:
         before = len(block)
         for column, kept in self._conditions.items():
             block = block.filter(_usual(as_text(block.to_series(column))).is_in(kept))
-        self.filtered += before - len(block)
+        self._tally.filtered_rows += before - len(block)
         before = len(block)
         for column, outcomes in self._statuses.items():
             is_free_text = len(outcomes) > _MOST_STATUSES
@@ -48,12 +51,12 @@ class RowFilter:
             if "failed" in outcomes.values():  # each failure may give a reason of its own
                 failed = [value for value in values if self._outcome(column, value) == "failed"]
                 block = block.filter(~cells.is_in(failed).fill_null(False))
-        self.failed += before - len(block)
+        self._tally.failed_rows += before - len(block)
         return block
 
     def check_some_are_kept(self) -> None:
         """A value with a typing error would keep nothing."""
-        if self.filtered and not self._mapping.is_inherited("where"):
+        if self._tally.filtered_rows and not self._mapping.is_inherited("where"):
             table = self._table
             held = (
                 f"{quoted(table.label(column))} holds {listed(table.distinct(column, 21))}"

@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+from oddnodes.core.partitions.stretches import stretches
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Floats
 from oddnodes.ingest.table import as_text
 from oddnodes.ingest.values.dates import to_seconds
@@ -24,22 +26,22 @@ def epoch_seconds(numbers: Floats) -> Floats:
     return numbers
 
 
-def year_first_dates(numbers: Floats) -> Floats | None:
+def year_first_dates(numbers: Floats, workspace: Workspace = HERE) -> Floats | None:
     """Dates such as 20240325, if every number is one."""
     low, high = _span(numbers)
     for form, scale in _YEAR_FIRST.items():
         if 1900_01_01 * scale <= low <= high < 2100_01_01 * scale:
-            return _in_form(numbers, form, 0)
+            return _in_form(numbers, form, 0, workspace)
     return None
 
 
-def short_dates(numbers: Floats) -> dict[str, Floats]:
+def short_dates(numbers: Floats, workspace: Workspace = HERE) -> dict[str, Floats]:
     """Each order in which all the numbers are dates such as 250324, the narrowest span first."""
     low, high = _span(numbers)
     if not 1_01_00 < low <= high < 31_13_0000:
         return {}
     forms, digits = (_SIX_DIGITS, 6) if high < 1e6 else (_EIGHT_DIGITS, 8)
-    readings = {order: _in_form(numbers, form, digits) for order, form in forms.items()}
+    readings = {order: _in_form(numbers, form, digits, workspace) for order, form in forms.items()}
     valid = {order: times for order, times in readings.items() if times is not None}
     return dict(sorted(valid.items(), key=lambda one: np.nanmax(one[1]) - np.nanmin(one[1])))
 
@@ -68,12 +70,27 @@ def _numbers(cells: pl.Series) -> Floats:
 
 def _span(numbers: Floats) -> tuple[float, float]:
     """A zero stands for "not known" in many systems."""
-    known = (numbers != 0) & ~np.isnan(numbers)
-    return numbers.min(initial=np.inf, where=known), numbers.max(initial=-np.inf, where=known)
+    low, high = np.inf, -np.inf
+    for some in map(numbers.__getitem__, stretches(len(numbers))):
+        known = (some != 0) & ~np.isnan(some)
+        low, high = some.min(initial=low, where=known), some.max(initial=high, where=known)
+    return low, high
 
 
-def _in_form(numbers: Floats, form: str, digits: int) -> Floats | None:
-    text = as_text(pl.Series(np.where(numbers == 0, np.nan, numbers))).str.zfill(digits)
-    seconds = to_seconds(text.str.to_datetime(form, time_unit="us", strict=False))
-    is_valid = seconds.count() == text.count() and seconds.is_between(_YEAR_1900, _YEAR_2100).all()
-    return seconds.to_numpy() if is_valid else None
+class _NoDatesError(Exception):
+    pass
+
+
+def _in_form(numbers: Floats, form: str, digits: int, workspace: Workspace) -> Floats | None:
+    def dates(rows: slice) -> Floats:
+        some = numbers[rows]
+        text = as_text(pl.Series(np.where(some == 0, np.nan, some))).str.zfill(digits)
+        seconds = to_seconds(text.str.to_datetime(form, time_unit="us", strict=False))
+        if seconds.count() < text.count() or not seconds.is_between(_YEAR_1900, _YEAR_2100).all():
+            raise _NoDatesError
+        return seconds.to_numpy()
+
+    try:
+        return workspace.computed(len(numbers), dates)
+    except _NoDatesError:
+        return None

@@ -23,7 +23,7 @@ class SideReader:
     def __init__(self, table: Table, columns: EdgeColumns, read_numbers: ReadNumbers) -> None:
         self._table, self._roles, self._statement = table, columns.roles, columns.statement
         self._read_numbers = read_numbers
-        self._usual_signs: dict[bool, float] = {}  # by whether the side is the credits
+        self.usual_signs: dict[bool, float] = {}  # by whether the side is the credits
 
     def read(self, block: pl.DataFrame) -> tuple[Floats, Array | None]:
         way, weights = self._statement.way, self._roles["weight"]
@@ -40,9 +40,9 @@ class SideReader:
         for side in (False, True):
             own = np.flatnonzero(is_credit == side)
             # Many banks also write debits as negative. A sign against that habit is a correction.
-            if side not in self._usual_signs and (votes := np.nansum(np.sign(amounts[own]))):
-                self._usual_signs[side] = np.sign(votes)
-            amounts[own] *= self._usual_signs.get(side, 1)
+            if side not in self.usual_signs and (votes := np.nansum(np.sign(amounts[own]))):
+                self.usual_signs[side] = np.sign(votes)
+            amounts[own] *= self.usual_signs.get(side, 1)
         return amounts, is_credit
 
     def _by_sign(self, block: pl.DataFrame) -> tuple[Floats, Array]:

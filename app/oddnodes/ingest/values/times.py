@@ -2,17 +2,19 @@
 
 import math
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from oddnodes.core.graph.calendar import iso_seconds
 from oddnodes.core.graph.index import TimeUnit
+from oddnodes.core.partitions.growing import Growing
+from oddnodes.core.partitions.stretches import count_where
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Floats
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.columns import names
-from oddnodes.ingest.growing import Growing
 from oddnodes.ingest.source import Choice, quoted
 from oddnodes.ingest.table import Table, as_text
 from oddnodes.ingest.values.dates import date_parts, evident_order, parse_dates, to_seconds
@@ -98,6 +100,10 @@ class TimeReader:
         self._recent_forms: list[str] = []
         self.order: str | None = None  # of day, month and year, once a date has needed one
 
+    @property
+    def learned(self) -> object:
+        return self._has_dates, self.order
+
     def add(self, block: pl.DataFrame) -> None:
         self._times.extend(self.read(block))
 
@@ -120,31 +126,37 @@ class TimeReader:
         return self._in_utc(block, cells, times)
 
     def finish(self, expected: TimeUnit | None) -> tuple[Floats, TimeUnit | None]:
-        """The times and their unit, which is None where all are blank."""
-        times = self._times.take()
-        if np.isnan(times).all():
+        return self.settle(self._times.take(), expected, HERE)
+
+    def settle(
+        self, times: Floats, expected: TimeUnit | None, workspace: Workspace
+    ) -> tuple[Floats, TimeUnit | None]:
+        """All that `read` gave, in its unit, and that unit. It is None where all are blank."""
+        if np.isnan(high := np.fmax.reduce(times, initial=np.nan)):
             return times, None
         if self._has_dates:
             return times, "seconds"
         if expected == "steps":
             return times, "steps"
-        low, high = np.nanmin(times), np.nanmax(times)
+        low, each = np.nanmin(times), partial(workspace.computed, len(times))
         name = self._table.columns[self._columns[0]]
         first = _first_values(self._table.sample.to_series(self._columns[0]))
         is_padded = first.str.starts_with("0").any()
         if not is_padded and self._are_spreadsheet_days(times, low, high):
-            return np.round((times - SPREADSHEET_1970) * 86400, 3), "seconds"
-        if (dates := year_first_dates(times)) is not None:
+            return each(lambda at: np.round((times[at] - SPREADSHEET_1970) * 86400, 3)), "seconds"
+        if (dates := year_first_dates(times, workspace)) is not None:
             return dates, "seconds"
         has_steps = self._has_steps or names.words(name) & (names.PERIOD - {"day"})
-        if not has_steps and (readings := short_dates(times)):
+        if not has_steps and (readings := short_dates(times, workspace)):
             # Steps of six digits or more are seldom all dates by chance.
             is_telling = high >= 1e6 or (low < high and (is_padded or high >= 1e5))
             if names.is_day(name) or self._stated or is_telling:
                 return readings[self._order_of(list(readings))], "seconds"
         # A zero or a -1 stands for "not known" in many systems, and says nothing of the unit.
-        if high >= EARLIEST_EPOCH and not ((times > 1) & (times < EARLIEST_EPOCH / 10)).any():
-            return epoch_seconds(times), "seconds"
+        if high >= EARLIEST_EPOCH and not count_where(
+            len(times), lambda at: (times[at] > 1) & (times[at] < EARLIEST_EPOCH / 10)
+        ):
+            return each(lambda at: epoch_seconds(times[at])), "seconds"
         return times, "steps"
 
     def _in_utc(self, block: pl.DataFrame, cells: pl.Series, times: pl.Series) -> Floats:
@@ -170,7 +182,9 @@ class TimeReader:
         if not SPREADSHEET_1970 < low <= high < SPREADSHEET_2064:
             return False
         name = self._table.columns[self._columns[0]]
-        return names.is_day(name) or (names.is_moment(name) and bool((times % 1 > 0).any()))
+        return names.is_day(name) or (
+            names.is_moment(name) and count_where(len(times), lambda at: times[at] % 1 > 0) > 0
+        )
 
     def _cells(self, block: pl.DataFrame) -> pl.Series:
         day, *clock = (block.to_series(column) for column in self._columns)

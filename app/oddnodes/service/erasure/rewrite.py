@@ -123,7 +123,11 @@ class Rewrite:
                 return part if erased is loaded else TransferPart.of(erased)
             if digest != digests.get(part):
                 load = part.load
-                part = replace(part, load=lambda: erasure.transfers(load()))
+                part = replace(
+                    part,
+                    load=lambda: erasure.transfers(load()),
+                    pieces=lambda: map(erasure.transfers, [load()]),
+                )
                 digests[part] = digest
             return part
 

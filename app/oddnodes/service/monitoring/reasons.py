@@ -19,12 +19,12 @@ from oddnodes.core.monitoring.entries import (
     LabelsEntry,
     TransfersEntry,
 )
+from oddnodes.core.partitions.growing import with_room
 from oddnodes.core.reasons.codes import rests_on_labels
 from oddnodes.core.reasons.reason import Reason
 from oddnodes.core.reasons.transfers.ledger import Later, Ledger, Statement
 from oddnodes.core.reasons.transfers.narrator import reasons_of
 from oddnodes.core.types import Nodes
-from oddnodes.ingest.growing import with_room
 from oddnodes.service import graphs
 from oddnodes.service.monitoring import stored
 from oddnodes.service.monitoring.replica import Replica

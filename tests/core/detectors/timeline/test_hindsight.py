@@ -27,5 +27,5 @@ def test_a_web_is_brief_and_quick(days, repeats, loops):
     transfers = source.feed.transfers
     log_odds, age = np.where(transfers.target < 0, -9.0, 0), transfers.time[-1] - transfers.time
     sizes, pairs = pair_sizes(transfers, graph.node_count)
-    found = web_loops(transfers, log_odds, age / 86_400, sizes, pairs, half_life=90)
+    found = web_loops(transfers, log_odds, (age / 86_400).__getitem__, sizes, pairs, half_life=90)
     assert found[source.account[graph.ids.find("a")]] == loops

@@ -4,15 +4,17 @@ import math
 
 import numpy as np
 
-from oddnodes.core.compiled import kernel
+from oddnodes.core.compiled import kernel, prefetch
 from oddnodes.core.detectors.timeline.columns import SCORE_SPANS
+from oddnodes.core.detectors.timeline.features import AHEAD, CACHE_LINE
 from oddnodes.core.detectors.timeline.flows import TINY
-from oddnodes.core.detectors.timeline.state import Record
+from oddnodes.core.detectors.timeline.state import SCORES, Record
 from oddnodes.core.types import Array, Floats, Nodes
 
 RATES = 1 / np.array(SCORE_SPANS, np.float32)
 MIDDLE = 1
 NOTABLE = 0.02
+SCORE_BYTES = SCORES.itemsize
 
 
 @kernel
@@ -20,7 +22,12 @@ def recall_scores(
     sources: Nodes, targets: Nodes, log_odds: Floats, trace: Array, scores: Array, rows: Array
 ) -> None:
     """Fill in each row's earlier scores, and then remember its own `log_odds`."""
+    score_bytes = scores.view(np.uint8)
     for at in range(len(sources)):
+        if at + AHEAD < len(sources):
+            for byte in range(0, SCORE_BYTES + CACHE_LINE, CACHE_LINE):
+                prefetch(score_bytes, (sources[at + AHEAD] + 1) * SCORE_BYTES + byte)
+                prefetch(score_bytes, (targets[at + AHEAD] + 1) * SCORE_BYTES + byte)
         row, payer, payee = rows[at], scores[sources[at] + 1], scores[targets[at] + 1]
         _recall(row.source, payer, trace[at].now)
         _recall(row.target, payee, trace[at].now)

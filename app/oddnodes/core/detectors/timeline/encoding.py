@@ -11,6 +11,7 @@ from oddnodes.core.detectors.timeline.options import TimelineOptions
 from oddnodes.core.detectors.timeline.state import State
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.graph.transfers import NO_VALUE, Category
+from oddnodes.core.partitions.stretches import count_each
 from oddnodes.core.types import Array, Floats
 from oddnodes.errors import InvalidInputError
 
@@ -27,7 +28,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, category: Category) -> "Vocabulary":
-        counts = np.bincount(category.codes + 1, minlength=len(category.values) + 1)[1:]
+        counts = count_each(category.codes, len(category.values))[:-1]
         ranked = sorted(zip((-counts).tolist(), category.values, strict=True))
         return cls(category.name, [value for count, value in ranked[:MOST_VALUES] if count])
 
@@ -40,8 +41,12 @@ class Vocabulary:
         numbers, unknown = self._numbers, len(self.values)
         return np.array([numbers.get(text, unknown) for text in texts], np.float32)
 
+    def by_code(self, category: Category) -> Array:
+        """The number for each of another column's codes, with that for NO_VALUE last."""
+        return self.encode([*category.values, None])
+
     def recode(self, category: Category) -> Array:
-        return self.encode([*category.values, None])[category.codes]
+        return self.by_code(category)[category.codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +139,7 @@ def unit_seconds(graph: Graph, options: TimelineOptions) -> float:
     """The length of the graph's unit of time. Refuses a graph that has no timeline."""
     if not graph.directed:
         raise InvalidInputError("`timeline` needs directed transfers; this graph is undirected.")
-    if not graph.timed or np.isnan(graph.transfers.time).all():
+    if not graph.timed or np.isnan(np.fmin.reduce(graph.transfers.time, initial=np.nan)):
         raise InvalidInputError("`timeline` needs dated transfers; this graph has no times.")
     if graph.time_unit == "seconds":
         return 1.0

@@ -44,9 +44,10 @@ CACHE_LINE, ACCOUNT_BYTES = 64, ACCOUNT.itemsize
 TRACE = np.dtype([("now", "f4"), ("relayed", "i2"), ("kept", "i2")])
 
 
-def describe(encoding: Encoding, state: State, batch: Batch, rows: Array) -> Array:
+def describe(encoding: Encoding, state: State, batch: Batch, rows: Array, is_wanted: bool) -> Array:
     """Fill each transfer's zeroed ROW, but for earlier scores, and advance the state.
 
+    Unless the rows are wanted, they get only what the state needs, and may all be the same one.
     Returns each transfer's TRACE.
     """
     trace = np.empty(len(batch), TRACE)
@@ -71,6 +72,7 @@ def describe(encoding: Encoding, state: State, batch: Batch, rows: Array) -> Arr
             state.totals,
             state.pending,
             rows,
+            is_wanted,
             trace,
         )
         state.pending = state.pending[heard:]
@@ -94,6 +96,7 @@ def _describe(
     all_totals: Array,
     pending: Array,
     rows: Array,
+    is_wanted: bool,
     trace: Array,
 ) -> tuple[int, int]:
     """Stops early if the table of pairs fills. Returns where it stopped, and the news it read."""
@@ -146,31 +149,28 @@ def _describe(
             if attributes[at, column] >= 0:
                 bits |= 1 << (int(attributes[at, column]) + 13 * column) % 63
 
-        row.amount, row.negative = amount, amounts[at] < 0
         row.one_ended = source == 0 or target == 0
         row.internal = source == target or payer.customer == payee.customer > 0
-        row.history = min(now, LONGEST_HISTORY)
-        _describe_own(row, size, time * unit_days)
-        _describe_pair(row, pair, reverse, amount, now)
-        totals.accounts += _wake(row.source, payer, amount, now, bits)
-        totals.accounts += _wake(row.target, payee, amount, now, bits) and source != target
-        flows.describe_side(row.source.sent, payer.sent, amount, log_amount, now)
-        flows.describe_side(row.target.sent, payee.sent, amount, log_amount, now)
-        flows.describe_side(row.target.received, payee.received, amount, log_amount, now)
-        match = flows.describe_side(row.source.received, payer.received, amount, log_amount, now)
-        if near_limit:
-            row.source.near_limit = payer.sent.sums[NEAR_LIMIT, MONTH] + 1
-            row.target.near_limit = payee.received.sums[NEAR_LIMIT, MONTH] + 1
-            row.structuring = max(
-                flows.structuring(payer.sent, amount), flows.structuring(payee.received, amount)
-            )
+        row.pair_count = pair.count
+        row.relay_surprise = row.chain_surprise = 0
+        totals.accounts += _wake(row.source, payer, amount, now, bits, is_wanted)
+        totals.accounts += (
+            _wake(row.target, payee, amount, now, bits, is_wanted) and source != target
+        )
+        match = flows.describe_match(row.source.received, payer.received, amount, now)
+        if is_wanted:
+            row.amount, row.negative = amount, amounts[at] < 0
+            row.history = min(now, LONGEST_HISTORY)
+            _describe_own(row, size, time * unit_days)
+            _describe_pair(row, pair, reverse, amount, now)
+            _describe_flows(row, payer, payee, amount, log_amount, now, near_limit)
         peers = segments[payer.segment]
         _against_peers(row.source, payer.sent, peers.sent, peers.sent_volume, amount, log_amount)
         peers = segments[payee.segment]
         _against_peers(
             row.target, payee.received, peers.received, peers.received_volume, amount, log_amount
         )
-        _describe_relay(row, payer, match, amount)
+        _describe_relay(row, payer, match)
 
         if pair.count < FAMILIAR_FROM and source != target and not row.one_ended:
             is_hub = payer.received.sums[NEW_COUNT, WEEK] >= HUB_FROM
@@ -202,7 +202,7 @@ def _describe_own(row: Record, size: float, days: float) -> None:
 
 @kernel
 def _describe_pair(row: Record, pair: Record, reverse: Record, amount: float, now: float) -> None:
-    row.pair_count, row.reverse_count = pair.count, reverse.count
+    row.reverse_count = reverse.count
     row.pair_age = min(now - pair.first, OLDEST_AGE) if pair.count else 0
     row.pair_idle = now - pair.last if pair.count else NEVER
     row.pair_ratio = amount / pair.amount if pair.count else np.nan
@@ -211,7 +211,38 @@ def _describe_pair(row: Record, pair: Record, reverse: Record, amount: float, no
 
 
 @kernel
-def _wake(out: Record, account: Record, amount: float, now: float, bits: int) -> bool:
+def _describe_flows(
+    row: Record,
+    payer: Record,
+    payee: Record,
+    amount: float,
+    log_amount: float,
+    now: float,
+    near_limit: bool,
+) -> None:
+    flows.describe_side(row.source.sent, payer.sent, amount, log_amount, now)
+    flows.describe_side(row.source.received, payer.received, amount, log_amount, now)
+    flows.describe_side(row.target.sent, payee.sent, amount, log_amount, now)
+    flows.describe_side(row.target.received, payee.received, amount, log_amount, now)
+    flows.describe_match(row.source.sent, payer.sent, amount, now)
+    flows.describe_match(row.target.sent, payee.sent, amount, now)
+    flows.describe_match(row.target.received, payee.received, amount, now)
+    came, went = payer.received.sums, payer.sent.sums
+    for span in range(len(SPANS)):
+        row.passed_on[span] = min((went[VOLUME, span] + amount) / came[VOLUME, span], 100)
+        row.new_passed_on[span] = min(amount / came[NEW_VOLUME, span], 100)
+    if near_limit:
+        row.source.near_limit = payer.sent.sums[NEAR_LIMIT, MONTH] + 1
+        row.target.near_limit = payee.received.sums[NEAR_LIMIT, MONTH] + 1
+        row.structuring = max(
+            flows.structuring(payer.sent, amount), flows.structuring(payee.received, amount)
+        )
+
+
+@kernel
+def _wake(
+    out: Record, account: Record, amount: float, now: float, bits: int, is_wanted: bool
+) -> bool:
     """Bring the account up to `now`, and describe it. Returns whether it is new."""
     is_new = account.sent.log_amount.count + account.received.log_amount.count == 0
     if is_new:
@@ -220,27 +251,24 @@ def _wake(out: Record, account: Record, amount: float, now: float, bits: int) ->
     out.idle = np.nan if is_new else now - account.last
     flows.fade(account, now)
     account.last = now
-    turnover = account.sent.sums[VOLUME, SEASON] + account.received.sums[VOLUME, SEASON]
-    out.amount_to_turnover = amount / (turnover + amount)
-    out.path_length = account.path_length
-    out.new_attributes = bits & ~account.attribute_bits != 0
+    if is_wanted:
+        turnover = account.sent.sums[VOLUME, SEASON] + account.received.sums[VOLUME, SEASON]
+        out.amount_to_turnover = amount / (turnover + amount)
+        out.path_length = account.path_length
+        out.new_attributes = bits & ~account.attribute_bits != 0
+        out.illicit = account.illicit
+        news.describe_flags(out, account.flags, now)
     account.attribute_bits |= bits
-    out.illicit = account.illicit
-    news.describe_flags(out, account.flags, now)
     return is_new
 
 
 @kernel
-def _describe_relay(row: Record, payer: Record, match: int, amount: float) -> None:
-    came, went = payer.received.sums, payer.sent.sums
-    for span in range(len(SPANS)):
-        row.passed_on[span] = min((went[VOLUME, span] + amount) / came[VOLUME, span], 100)
-        row.new_passed_on[span] = min(amount / came[NEW_VOLUME, span], 100)
+def _describe_relay(row: Record, payer: Record, match: int) -> None:
     receipt = row.source.received
     if RELAYED_FROM <= receipt.match_ratio <= RELAYED_UP_TO:
         # About how many receipts would match as closely and as lately by chance. Few are large.
         chance = (abs(1 - receipt.match_ratio) + 0.02) * (receipt.match_age + 0.5)
-        chance *= (came[COUNT, MONTH] + 3) / SPANS[MONTH]
+        chance *= (payer.received.sums[COUNT, MONTH] + 3) / SPANS[MONTH]
         chance /= 1 + max(row.source.segment_amount, 0) ** 3
         row.relay_surprise = -math.log(min(chance, 1))
         if row.pair_count < FAMILIAR_FROM and not row.internal:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,7 +10,10 @@ from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, Encoding
 from oddnodes.core.detectors.timeline.state import State
 from oddnodes.core.graph.index import UNLABELLED, Graph
 from oddnodes.core.graph.spans import flag_delay
-from oddnodes.core.graph.transfers import NO_NODE, NO_VALUE
+from oddnodes.core.graph.transfers import NO_VALUE, Transfers, renumbered
+from oddnodes.core.partitions.ordering import Ordering
+from oddnodes.core.partitions.stretches import count_each, stretches
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Array, Floats, Nodes
 
 CHUNK = 16_384  # transfers whose columns exist at one time
@@ -54,6 +58,31 @@ class Accounts:
 
 
 @dataclass(frozen=True, eq=False)
+class Flags:
+    """Of some transfers, with the time at which each becomes known."""
+
+    source: Nodes
+    target: Nodes
+    time: Floats
+    value: Array
+    known_at: Floats
+
+    def tell(self, state: State) -> None:
+        state.add_flags(self.source, self.target, self.time, self.value, self.known_at)
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """All that a state needs in order to take in some rows of a feed."""
+
+    rows: slice
+    transfers: Batch
+    flags: Flags | None  # to be told first; they may be those of much earlier transfers
+    fold: Array | None = None
+    notes: Array | None = None  # of each row, for whoever visits the chunk
+
+
+@dataclass(frozen=True, eq=False)
 class Feed:
     encoding: Encoding
     transfers: Batch
@@ -79,62 +108,125 @@ class Feed:
         state.add_labels(labelled, accounts.label[labelled], accounts.label_time[labelled])
         return state
 
+    @cached_property
+    def payments(self) -> tuple[Array, Array]:
+        """The transfers that each account sent, and received. The last entries are for NO_NODE."""
+        sent, received = (count_each(end, len(self.accounts)) for end in self.transfers.ends)
+        return sent, received
+
+    @property
+    def dated(self) -> int:
+        """The number of transfers with a time. The others come last."""
+        return int(self.transfers.time.searchsorted(np.nan))
+
+    def chunks(self, folds: Array | None = None) -> Iterator[Chunk]:
+        """Flags come only shortly before they are known, which keeps the state's news short."""
+        told = 0
+        for rows in stretches(len(self), CHUNK):
+            first, told = told, self._flags_needed_by(rows)
+            fold = None if folds is None else folds[rows]
+            yield Chunk(rows, self.transfers[rows], self._flags(slice(first, told)), fold)
+
     def batches(self, state: State) -> Iterator[tuple[slice, Batch]]:
-        """Each chunk in turn, after telling `state` when its flags will be known."""
-        for first in range(0, len(self), CHUNK):
-            rows = slice(first, min(first + CHUNK, len(self)))
-            chunk = self[rows]
-            if self.reads_flags:
-                told = chunk[chunk.flag != UNLABELLED]
-                state.add_flags(
-                    *told.transfers.ends, told.transfers.time, told.flag, told.flag_time
-                )
-            yield rows, chunk.transfers
+        """Each chunk in turn, after telling `state` of its flags."""
+        for chunk in self.chunks():
+            if chunk.flags:
+                chunk.flags.tell(state)
+            yield chunk.rows, chunk.transfers
+
+    def tell_later_flags(self, state: State) -> None:
+        """Those that no chunk brings, for a state that goes on after the feed."""
+        if flags := self._flags(
+            slice(self._flags_needed_by(stretches(len(self), CHUNK)[-1]), None)
+        ):
+            flags.tell(state)
+
+    def _flags(self, rows: slice) -> Flags | None:
+        if not self.reads_flags:
+            return None
+        batch, is_flag = self.transfers[rows], self.flag[rows] != UNLABELLED
+        columns = (*batch.ends, batch.time, self.flag[rows], self.flag_time[rows])
+        return Flags(*(column[is_flag] for column in columns))
+
+    def _flags_needed_by(self, rows: slice) -> int:
+        """No flag from this row on is known before the end of `rows`."""
+        if not self.reads_flags:
+            return 0
+        clock = np.fmax.reduce(self.transfers.time[rows], initial=np.nan)
+        return CHUNK * int(self._first_known.searchsorted(clock))
+
+    @cached_property
+    def _first_known(self) -> Floats:
+        """For each chunk, the earliest time at which a flag of it or of a later one is known."""
+        earliest = [
+            np.fmin.reduce(self.flag_time[rows][self.flag[rows] != UNLABELLED], initial=np.inf)
+            for rows in stretches(len(self), CHUNK)
+        ]
+        return np.minimum.accumulate(earliest[::-1])[::-1].copy()
 
 
 @dataclass(frozen=True, eq=False)
 class GraphFeed:
     feed: Feed
-    order: Nodes  # each row's transfer number
+    ordering: Ordering  # of the graph's transfers, by time and then arrival
     account: Nodes  # each node's account number
 
     @classmethod
-    def of(cls, graph: Graph, encoding: Encoding) -> "GraphFeed":
-        transfers, order = graph.transfers, graph.transfers.time_order()
-        source, target = transfers.source[order], transfers.target[order]
+    def of(cls, graph: Graph, encoding: Encoding, workspace: Workspace = HERE) -> "GraphFeed":
+        transfers, size = graph.transfers, len(graph.transfers)
+        ordering = Ordering.of(transfers.time, workspace)
+        source, target = ordering.sorted(transfers.source), ordering.sorted(transfers.target)
         node = _by_first_appearance(source, target, graph.node_count)
-        account = np.full(graph.node_count + 1, NO_NODE, np.int32)  # the last is for NO_NODE
+        account = np.empty(graph.node_count, np.int32)
         account[node] = np.arange(graph.node_count)
+        source, target = (renumbered(end, account, workspace) for end in (source, target))
 
-        attributes = np.full((len(order), len(encoding.attributes)), np.nan, np.float32)
-        uploaded = {category.name: category for category in transfers.attributes}
-        for place, attribute in enumerate(encoding.attributes):
-            if attribute.name in uploaded:
-                attributes[:, place] = attribute.recode(uploaded[attribute.name])[order]
-        amount = transfers.amount[order] if len(transfers.amount) else np.ones(len(order))
-        batch = Batch(account[source], account[target], amount, transfers.time[order], attributes)
+        has_amounts = len(transfers.amount) > 0
+        amount = ordering.sorted(transfers.amount) if has_amounts else workspace.ones(size, float)
+        attributes = ordering.sorted(_attributes(transfers, encoding, workspace))
+        batch = Batch(source, target, amount, ordering.sorted(transfers.time), attributes)
 
-        flag, flag_time = np.full(len(order), UNLABELLED, np.int8), batch.time
+        flag, flag_time = np.broadcast_to(np.int8(UNLABELLED), size), batch.time
         if len(transfers.flag):
+            flag = ordering.sorted(transfers.flag)
             delay = flag_delay(graph.label_delay, None, DAY_SECONDS / encoding.unit_seconds)
-            flag, flag_time = transfers.flag[order], transfers.flags_known_at(delay, order)
+            if delay or len(transfers.flag_time):
+                known_at = workspace.computed(size, partial(transfers.flags_known_at, delay))
+                flag_time = ordering.sorted(known_at)
         accounts = _accounts(graph, encoding)[node]
         feed = Feed(encoding, batch, flag, flag_time, graph.label_delay is not None, accounts)
-        return cls(feed, order, account[:-1])
+        return cls(feed, ordering, account)
 
-    def by_transfer(self, values: Array) -> Array:
-        """Values of the feed's rows, in the order of the graph's transfers."""
-        placed = np.empty_like(values)
-        placed[self.order] = values
-        return placed
+    @cached_property
+    def order(self) -> Nodes:
+        """Each row's transfer number."""
+        return self.ordering.order()
 
 
 def _by_first_appearance(source: Nodes, target: Nodes, nodes: int) -> Array:
     """The nodes in that order, with those that have no transfer last."""
     first = np.full(nodes + 1, 2 * len(source))
-    np.minimum.at(first, source, np.arange(0, 2 * len(source), 2))
-    np.minimum.at(first, target, np.arange(1, 2 * len(source), 2))
+    for rows in stretches(len(source)):
+        np.minimum.at(first, source[rows], np.arange(2 * rows.start, 2 * rows.stop, 2))
+        np.minimum.at(first, target[rows], np.arange(2 * rows.start + 1, 2 * rows.stop, 2))
     return np.argsort(first[:-1], kind="stable")
+
+
+def _attributes(transfers: Transfers, encoding: Encoding, workspace: Workspace) -> Array:
+    uploaded = {category.name: category for category in transfers.attributes}
+    columns = [
+        (place, attribute.by_code(uploaded[attribute.name]), uploaded[attribute.name].codes)
+        for place, attribute in enumerate(encoding.attributes)
+        if attribute.name in uploaded
+    ]
+
+    def encoded(rows: slice) -> Array:
+        table = np.full((rows.stop - rows.start, len(encoding.attributes)), np.nan, np.float32)
+        for place, numbers, codes in columns:
+            table[:, place] = numbers[codes[rows]]
+        return table
+
+    return workspace.computed(len(transfers), encoded)
 
 
 def _accounts(graph: Graph, encoding: Encoding) -> Accounts:

@@ -73,8 +73,7 @@ def observe(moments: Record, value: float, window: float) -> None:
 
 
 @kernel
-def describe_side(out: Record, side: Record, amount: float, log_amount: float, now: float) -> int:
-    """Returns the place of the recent amount that this one matches best, or -1."""
+def describe_side(out: Record, side: Record, amount: float, log_amount: float, now: float) -> None:
     sums, transfers = side.sums, side.log_amount.count
     for span in range(len(RATES)):
         out.count[span] = sums[COUNT, span]
@@ -91,6 +90,10 @@ def describe_side(out: Record, side: Record, amount: float, log_amount: float, n
     out.amount_to_largest = amount / (side.largest + TINY)
     out.idle = now - side.last if transfers else NEVER
 
+
+@kernel
+def describe_match(out: Record, side: Record, amount: float, now: float) -> int:
+    """Returns the place of the recent amount that this one matches best, or -1."""
     # Positive floats order as their bits do, so one minimum finds the cost and its place together.
     least, similar = NO_MATCH, 0
     for place in range(RECENT):

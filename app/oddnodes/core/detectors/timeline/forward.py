@@ -6,14 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from oddnodes.core.detectors.timeline.examples import Examples, supervision
+from oddnodes.core.detectors.timeline.examples import Examples, count_flags, supervision
 from oddnodes.core.detectors.timeline.feed import Feed
 from oddnodes.core.detectors.timeline.options import TimelineOptions
 from oddnodes.core.detectors.timeline.scoring import best_by_account, replay
 from oddnodes.core.detectors.timeline.thresholds import budget_threshold
 from oddnodes.core.detectors.timeline.training import train
 from oddnodes.core.graph.index import UNLABELLED
-from oddnodes.core.learning.metrics import Metrics, all_metrics
+from oddnodes.core.learning.metrics import Metrics, metrics_of_many
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Array, Floats
 from oddnodes.errors import InvalidInputError
 
@@ -50,11 +51,10 @@ def forward_test(
     alert_rate: float,
     seed: int,
     test_from: float | None = None,
+    workspace: Workspace = HERE,
 ) -> ForwardTest | None:
     """None without labels, or with a single time. `own` marks the institution's accounts."""
-    dated = np.count_nonzero(~np.isnan(feed.transfers.time))
-    tested = slice(max(0, dated - MOST_TRANSFERS) if test_from is None else 0, dated)
-    feed = feed[tested]
+    feed = feed[max(0, feed.dated - MOST_TRANSFERS) if test_from is None else 0 : feed.dated]
     time, kind = feed.transfers.time, supervision(feed)
     start = time[int((1 - TEST_SHARE) * len(time))] if test_from is None else test_from
     cut = int(time.searchsorted(start))
@@ -66,24 +66,25 @@ def forward_test(
     # An undated label has no before and after, so a share of those is kept back for the test.
     # Where flags are judged, all are: any of them may stem from the flags to come.
     accounts, undated = feed.accounts, np.isnan(feed.accounts.label_time)
-    by_flags = bool((feed.flag == 1).any())
+    by_flags = count_flags(feed, 1) > 0
     has_undated = not by_flags and bool((undated & (accounts.label == 1)).any())
     kept_back = np.random.default_rng(seed).random(len(accounts)) < (
         TEST_SHARE if has_undated else 1
     )
-    past = known_at(feed, start, kept_back)
-    model = train(Examples.of(past), options, seed, held_out=False)
+    past = known_at(feed, start, kept_back, workspace)
+    model = train(Examples.of(past, workspace), options, seed, held_out=False, workspace=workspace)
 
     # An account's report must not raise the scores by which it is then judged.
-    log_odds = replay(model, feed if by_flags else replace(feed, accounts=past.accounts))[0]
+    replayed = feed if by_flags else replace(feed, accounts=past.accounts)
+    log_odds = replay(model, replayed, workspace=workspace)
 
     def judge(rows: slice, curve: bool) -> Metrics:
         if by_flags:
-            return _at_budget(feed.flag[rows] == 1, log_odds[rows], alert_rate, curve)
-        best = best_by_account(feed, log_odds, rows)[0]
+            return _at_budget(feed.flag[rows], log_odds[rows], alert_rate, curve, workspace)
+        best = best_by_account(feed[rows], log_odds[rows].__getitem__)[0]
         open_question = np.where(undated, kept_back, accounts.label_time >= time[rows.start])
         judged = own & np.isfinite(best) & open_question
-        return _at_budget(accounts.label[judged] == 1, best[judged], alert_rate, curve)
+        return _at_budget(accounts.label[judged], best[judged], alert_rate, curve, HERE)
 
     edges = time.searchsorted(np.linspace(time[cut], time[-1], PERIODS + 1)[:-1])
     bounds = [*np.unique(edges).tolist(), len(time)]
@@ -100,19 +101,28 @@ def forward_test(
     )
 
 
-def known_at(feed: Feed, moment: float, kept_back: Array) -> Feed:
+def known_at(feed: Feed, moment: float, kept_back: Array, workspace: Workspace = HERE) -> Feed:
     """The earlier transfers, and the labels known by then or undated and not kept back."""
     accounts, time = feed.accounts, feed.transfers.time
     known = np.where(np.isnan(accounts.label_time), ~kept_back, accounts.label_time < moment)
     label = np.where(known, accounts.label, np.int8(UNLABELLED))
     past = feed[: time.searchsorted(moment)]
-    flag = np.where(past.flag_time < moment, past.flag, np.int8(UNLABELLED))
+    flag = workspace.computed(
+        len(past),
+        lambda rows: np.where(past.flag_time[rows] < moment, past.flag[rows], np.int8(UNLABELLED)),
+    )
     return replace(past, flag=flag, accounts=replace(accounts, label=label))
 
 
-def _at_budget(illicit: Array, log_odds: Floats, alert_rate: float, curve: bool) -> Metrics:
-    alerts = log_odds >= budget_threshold(log_odds, alert_rate)
-    return all_metrics(illicit.astype(np.int8), log_odds, alerts, curve=curve)
+def _at_budget(
+    labels: Array, log_odds: Floats, alert_rate: float, curve: bool, workspace: Workspace
+) -> Metrics:
+    threshold = budget_threshold(log_odds, alert_rate, workspace)
+
+    def outcome(rows: slice) -> tuple[Array, Array, Array]:
+        return labels[rows] == 1, log_odds[rows], log_odds[rows] >= threshold
+
+    return metrics_of_many(len(labels), outcome, curve=curve)
 
 
 def _measured_on(by_flags: bool, has_undated: bool, earlier: int, later: int) -> str:

@@ -97,9 +97,11 @@ class TimelineModel:
 
         With `folds`, each transfer is scored by the trees that were fitted without its fold.
         """
-        first, second = self.stages
-        table = tabulate(self.encoding, state, batch, first, folds)
-        log_odds = second.predict(table, folds)
+        return self.judge(tabulate(self.encoding, state, batch, self.stages[0], folds), folds)
+
+    def judge(self, table: Array, folds: Array | None) -> Scored:
+        """The second stage, on rows that have their earlier scores."""
+        log_odds = self.stages[1].predict(table, folds)
         for place in ILLICIT_COLUMNS:
             log_odds += KNOWN_ILLICIT * table[:, place]
         return Scored(np.maximum(log_odds, self.floor.at(table[:, STRUCTURING])), table)
@@ -113,16 +115,33 @@ def tabulate(
     folds: Array | None = None,
 ) -> Array:
     """Advance the state, and give `encoding.columns`. Earlier scores are 0 without `first`."""
-    # The records overlay the table. With spare rows, NumPy never calls them contiguous, which
-    # would make numba compile the kernels a second time.
-    table = np.zeros((len(batch) + 2, len(encoding.columns)), np.float32)
-    rows = np.ndarray(len(table), ROW, table, strides=table.strides[:1])
-    table, trace = table[:-2], describe(encoding, state, batch, rows)
-    place = len(COLUMNS)
-    for part in (batch.attributes, *(state.features[end + 1] for end in batch.ends)):
-        table[:, place : place + part.shape[1]] = part
-        place += part.shape[1]
+    described = Described(encoding, state, batch)
     if first:
-        table[:, FIRST_SCORE] = log_odds = first.predict(table, folds)
-        recall_scores(batch.source, batch.target, log_odds, trace, state.scores, rows)
-    return table
+        described.recall(first.predict(described.table, folds))
+    return described.table
+
+
+class Described:
+    """Transfers that the state has taken in, but for their first stage's scores."""
+
+    def __init__(
+        self, encoding: Encoding, state: State, batch: Batch, is_wanted: bool = True
+    ) -> None:
+        """`table` is empty unless it is wanted."""
+        self._state, self._batch = state, batch
+        # The records overlay the table. With spare rows, NumPy never calls them contiguous, which
+        # would make numba compile the kernels a second time.
+        table = np.zeros((is_wanted * len(batch) + 2, len(encoding.columns)), np.float32)
+        self._rows = np.ndarray(len(batch) + 2, ROW, table, strides=[is_wanted * table.strides[0]])
+        self.table = table[:-2]
+        self._trace = describe(encoding, state, batch, self._rows, is_wanted)
+        if is_wanted:
+            place = len(COLUMNS)
+            for part in (batch.attributes, *(state.features[end + 1] for end in batch.ends)):
+                self.table[:, place : place + part.shape[1]] = part
+                place += part.shape[1]
+
+    def recall(self, log_odds: Floats) -> None:
+        """Fill in the earlier scores, and add these to the state."""
+        self.table[:, FIRST_SCORE] = log_odds[: len(self.table)]
+        recall_scores(*self._batch.ends, log_odds, self._trace, self._state.scores, self._rows)

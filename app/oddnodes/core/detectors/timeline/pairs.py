@@ -4,6 +4,7 @@ import numpy as np
 
 from oddnodes.core.compiled import kernel
 from oddnodes.core.detectors.timeline.state import FEWEST_PAIR_SLOTS, PAIR, State
+from oddnodes.core.partitions.stretches import stretches
 from oddnodes.core.types import Array, Nodes
 
 FULL, GROWTH = 0.75, 1.5
@@ -45,21 +46,36 @@ def find_slots(pairs: Array, source: Nodes, target: Nodes) -> Array:
 
 def rebuild_pairs(state: State) -> None:
     """Make room in a full table. When it fills depends on the transfers alone, not on batches."""
-    pairs, totals = state.pairs, state.totals[0]
-    last = np.maximum(pairs["up"]["last"], pairs["down"]["last"])
-    held = last[pairs["key"] != 0]
-    oldest = held.max() - FORGOTTEN_AFTER_DAYS
-    surplus = len(held) - max(ALWAYS_KEPT, PAIRS_PER_ACCOUNT * totals["accounts"])
-    if surplus > 0:
-        oldest = max(oldest, np.partition(held, surplus)[surplus])
-    kept = (pairs["key"] != 0) & (last >= oldest)
-    totals["pairs"] = count = np.count_nonzero(kept)
+    totals = state.totals[0]
+    kept = _kept_pairs(state.pairs, totals["accounts"])
+    totals["pairs"] = count = sum(map(len, kept))
+    # Slots are in the order of their hashes, so the new table takes memory only as `kept` frees it.
     state.pairs = np.zeros(max(FEWEST_PAIR_SLOTS, int(GROWTH * count / FULL)), PAIR)
-    _move(pairs, kept, state.pairs)
+    while kept:
+        _insert(kept.pop(0), state.pairs)
+
+
+def _kept_pairs(pairs: Array, accounts: int) -> list[Array]:
+    blocks = [pairs[rows] for rows in stretches(len(pairs))]
+    held = np.concatenate([_last_used(block)[block["key"] != 0] for block in blocks])
+    oldest = held.max() - FORGOTTEN_AFTER_DAYS
+    surplus = len(held) - max(ALWAYS_KEPT, PAIRS_PER_ACCOUNT * accounts)
+    if surplus > 0:
+        held.partition(surplus)
+        oldest = max(oldest, held[surplus])
+    del held
+    whole = f"V{PAIR.itemsize}"  # NumPy copies records field by field, and bytes at once
+    return [
+        block.view(whole)[(block["key"] != 0) & (_last_used(block) >= oldest)].view(PAIR)
+        for block in blocks
+    ]
+
+
+def _last_used(pairs: Array) -> Array:
+    return np.maximum(pairs["up"]["last"], pairs["down"]["last"])
 
 
 @kernel
-def _move(old: Array, kept: Array, new: Array) -> None:
-    for slot in range(len(old)):
-        if kept[slot]:
-            new[find_slot(new, old[slot].key)] = old[slot]
+def _insert(kept: Array, pairs: Array) -> None:
+    for pair in kept:
+        pairs[find_slot(pairs, pair.key)] = pair

@@ -1,7 +1,10 @@
 """A weighted sample of a feed's rows, so that no whole table of columns ever exists."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -16,14 +19,12 @@ from oddnodes.core.detectors.timeline.examples import (
     Examples,
     planted_need,
 )
-from oddnodes.core.detectors.timeline.model import (
-    Stage,
-    tabulate,
-)
-from oddnodes.core.detectors.timeline.thresholds import (
-    weighted_quantile,
-)
+from oddnodes.core.detectors.timeline.feed import CHUNK, Chunk
+from oddnodes.core.detectors.timeline.model import Stage
+from oddnodes.core.detectors.timeline.thresholds import weighted_quantile
+from oddnodes.core.detectors.timeline.walking import walk
 from oddnodes.core.learning.classifiers import probability
+from oddnodes.core.partitions.workspace import Workspace
 from oddnodes.core.types import Array, Floats
 
 MOST_OF_A_ROLE = 20_000
@@ -60,27 +61,40 @@ def draw_sample(
     first: Stage | None,
     negative_chance: Callable[[Array], Floats | float],
     random: np.random.Generator,
+    on_progress: Callable[[float], None],
+    workspace: Workspace,
 ) -> Sample:
-    feed, state = examples.feed, examples.feed.new_state()
-    role_chance = MOST_OF_A_ROLE / np.bincount(examples.role, minlength=LEFT_OUT + 1).clip(1)
+    role_chance = MOST_OF_A_ROLE / examples.role_counts.clip(1)
     role_chance[LEFT_OUT] = 0
-    tables, places, chances = [], [], []
-    for rows, batch in feed.batches(state):
-        table = tabulate(feed.encoding, state, batch, first, examples.fold[rows])
-        role = examples.role[rows]
-        chance = np.where(role <= CLEAN, negative_chance(table), role_chance[role]).clip(max=1)
-        chosen = np.flatnonzero(random.random(len(batch)) < chance)
-        tables.append(table[chosen])
-        places.append(rows.start + chosen)
-        chances.append(chance[chosen])
-    place = np.concatenate(places)
-    return Sample(
-        np.concatenate(tables),
-        examples.role[place],
-        examples.fold[place],
-        examples.suspect[place],
-        1 / (np.concatenate(chances) * examples.copies),
+    bits = cast(np.random.PCG64, random.bit_generator)
+    draw = partial(_draw, negative_chance, role_chance, examples.copies, bits)
+    parts: list[Sample] = []
+    for part in walk(examples.feed, examples.chunks, first, draw, workspace):
+        on_progress(len(parts) * CHUNK / len(examples.feed))
+        parts.append(part)
+    bits.advance(int(examples.role_counts.sum()))
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return Sample(*map(np.concatenate, columns))
+
+
+def _draw(
+    negative_chance: Callable[[Array], Floats | float],
+    role_chance: Floats,
+    copies: int,
+    bits: np.random.PCG64,
+    chunk: Chunk,
+    table: Array,
+) -> Sample:
+    """Each row has its own place in one stream of random numbers, whoever draws it."""
+    assert chunk.notes is not None
+    role, random = (
+        chunk.notes["role"],
+        np.random.Generator(deepcopy(bits).advance(chunk.rows.start)),
     )
+    chance = np.where(role <= CLEAN, negative_chance(table), role_chance[role]).clip(max=1)
+    chosen = np.flatnonzero(random.random(len(role)) < chance)
+    notes, stands_for = chunk.notes[chosen], 1 / (chance[chosen] * copies)
+    return Sample(table[chosen], notes["role"], notes["fold"], notes["suspect"], stands_for)
 
 
 def example_weights(sample: Sample, log_odds: Floats | None) -> Floats:

@@ -17,6 +17,7 @@ from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.types import Array
 
 SAMPLED = 200_000  # transfers whose amounts and ends the schemes draw on
+MOST_SHUFFLED = 2**24  # they are drawn from at most so many, evenly spaced
 QUICKEST_DAYS, SLOWEST_DAYS = 0.05, 15.0  # the mean time between a scheme's transfers
 ORDINARY_SHARE = 0.3  # of schemes, whose amounts are like anyone's and unrelated to each other
 CREW_SHARE, CREWS, CREW_SIZE = 0.3, 4, 60  # these schemes reuse the accounts of earlier ones
@@ -36,7 +37,8 @@ class Plotter:
 
     def __init__(self, feed: Feed, days: float, random: np.random.Generator) -> None:
         self._random, self._days, transfers = random, days, feed.transfers
-        rows = random.permutation(len(feed))[:SAMPLED]
+        stride = -(-len(feed) // MOST_SHUFFLED)
+        rows = random.permutation(len(feed) // stride)[:SAMPLED] * stride
         amounts = np.nan_to_num(np.abs(transfers.amount[rows]))
         self._by_amount, self._amounts = rows[np.argsort(amounts)], np.sort(amounts)
         self._transfers = transfers
@@ -45,10 +47,7 @@ class Plotter:
             for limit in feed.encoding.limits
             if np.ptp(self._amounts.searchsorted([JUST_UNDER * limit, limit])) > 0
         ]
-        sent, received = (
-            np.bincount(end + 1, minlength=len(feed.accounts) + 1)[1:]
-            for end in (transfers.source, transfers.target)
-        )
+        sent, received = (counts[:-1] for counts in feed.payments)
         # Where hardly any account both pays and is paid, as with cards, the schemes keep to that.
         active = sent + received > 0
         two_way = np.count_nonzero(sent * received) >= 0.05 * np.count_nonzero(active)
@@ -220,8 +219,7 @@ class Planted(NamedTuple):
 
 def plant(feed: Feed, count: int, random: np.random.Generator) -> Planted:
     """About `count` transfers. Each takes a real one's time, so that its hour tells nothing."""
-    time = feed.transfers.time
-    time = time[: np.count_nonzero(~np.isnan(time))]
+    time = feed.transfers.time[: feed.dated]
     unit_days = feed.encoding.unit_seconds / DAY_SECONDS
     plotter = Plotter(feed, (time[-1] - time[0]) * unit_days, random)
     parts, total = [], 0

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 
+from oddnodes.core.compiled import kernel
 from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, unit_seconds
-from oddnodes.core.detectors.timeline.feed import Feed, GraphFeed
+from oddnodes.core.detectors.timeline.feed import Chunk, Feed, GraphFeed
 from oddnodes.core.detectors.timeline.hindsight import LOOP_WEIGHT, pair_sizes, web_loops
 from oddnodes.core.detectors.timeline.model import (
     FIRST_SCORE,
@@ -17,14 +20,27 @@ from oddnodes.core.detectors.timeline.model import (
     TimelineModel,
 )
 from oddnodes.core.detectors.timeline.state import State
+from oddnodes.core.detectors.timeline.walking import walk
 from oddnodes.core.graph.index import Graph
 from oddnodes.core.learning.classifiers import probability
+from oddnodes.core.partitions.stretches import stretches
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Array, Floats, Nodes, Progress, no_progress
 
 NO_TRANSFER = -1
 
-# Sees each chunk as it is scored: the model, the transfers' numbers, their scores and their folds.
-Watch = Callable[[TimelineModel, Array, Scored, Array | None], None]
+Look = Callable[[TimelineModel, Chunk, Scored], Any]
+
+
+class Watch(Protocol):
+    """Keeps something of each chunk's columns, as they never all exist at once."""
+
+    @property
+    def look(self) -> Look:
+        """Picks that out. It runs wherever the chunk is scored."""
+
+    def keep(self, numbers: Nodes, seen: Any) -> None:
+        """Called in time order, with the numbers of the chunk's transfers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +59,36 @@ class Scoring:
     account: Nodes  # each node's account number in the state
 
 
-def score(
-    model: TimelineModel, graph: Graph, progress: Progress = no_progress, watch: Watch | None = None
-) -> Scoring:
+def score(model: TimelineModel, graph: Graph, progress: Progress = no_progress) -> Scoring:
+    """In this process, for a caller that goes on from the last state."""
     source = feed_for(model, graph)
-    log_odds, state = replay(model, source.feed, None, progress, watch, source.order)
+    state = source.feed.new_state()
+    log_odds = replay(model, source.feed, progress=progress, state=state)
+    source.feed.tell_later_flags(state)
     return Scoring(collect_scores(model, source, log_odds), state, source.account)
 
 
-def feed_for(model: TimelineModel, graph: Graph) -> GraphFeed:
+def score_feed(
+    model: TimelineModel,
+    source: GraphFeed,
+    folds: Array | None,
+    progress: Progress,
+    watch: Watch | None,
+    workspace: Workspace,
+) -> TimelineScores:
+    def keep(rows: slice, seen: Any) -> None:
+        if watch:
+            watch.keep(source.order[rows], seen)
+
+    look = watch.look if watch else None
+    log_odds = replay(model, source.feed, folds, progress, look, keep, workspace)
+    progress(1, "scoring accounts")
+    return collect_scores(model, source, log_odds, folds, workspace)
+
+
+def feed_for(model: TimelineModel, graph: Graph, workspace: Workspace = HERE) -> GraphFeed:
     encoding = replace(model.encoding, unit_seconds=unit_seconds(graph, model.options))
-    return GraphFeed.of(graph, encoding)
+    return GraphFeed.of(graph, encoding, workspace)
 
 
 def replay(
@@ -61,58 +96,83 @@ def replay(
     feed: Feed,
     folds: Array | None = None,
     progress: Progress = no_progress,
-    watch: Watch | None = None,
-    numbers: Nodes | None = None,
-) -> tuple[Floats, State]:
-    """Each row's log-odds, and the last state. `watch` is told the rows' transfer `numbers`."""
-    model, state = replace(model, encoding=feed.encoding), feed.new_state()
-    log_odds = np.empty(len(feed))
-    for rows, batch in feed.batches(state):
-        progress(rows.start / len(feed), "scoring transfers")
-        fold = None if folds is None else folds[rows]
-        scored = model.step(state, batch, fold)
-        log_odds[rows] = scored.log_odds
-        if watch and numbers is not None:
-            watch(model, numbers[rows], scored, fold)
-    return log_odds, state
+    look: Look | None = None,
+    keep: Callable[[slice, Any], None] = lambda rows, seen: None,
+    workspace: Workspace = HERE,
+    state: State | None = None,
+) -> Floats:
+    """Each row's log-odds. A `state` that is given is advanced in place of a new one."""
+    model, log_odds = replace(model, encoding=feed.encoding), workspace.growing(len(feed), float)
+    chunks, judge = partial(feed.chunks, folds), partial(_judge, model, look)
+    new_state = (lambda: state) if state else None
+    progress(0, "scoring transfers")
+    for rows, found, seen in walk(feed, chunks, model.stages[0], judge, workspace, new_state):
+        progress(rows.stop / len(feed), "scoring transfers")
+        log_odds.extend(found)
+        keep(rows, seen)
+    return log_odds.take()
+
+
+def _judge(
+    model: TimelineModel, look: Look | None, chunk: Chunk, table: Array
+) -> tuple[slice, Floats, Any]:
+    scored = model.judge(table, chunk.fold)
+    return chunk.rows, scored.log_odds, look and look(model, chunk, scored)
 
 
 def collect_scores(
-    model: TimelineModel, source: GraphFeed, log_odds: Floats, folds: Array | None = None
+    model: TimelineModel,
+    source: GraphFeed,
+    log_odds: Floats,
+    folds: Array | None = None,
+    workspace: Workspace = HERE,
 ) -> TimelineScores:
     """An account scores as its best transfer, with the odds divided by 1 + age / half-life.
 
     Unless flags taught the model, what later transfers showed counts too.
     """
-    feed, time = source.feed, source.feed.transfers.time
-    age = np.nan_to_num(np.nanmax(time) - time) * feed.encoding.unit_seconds / DAY_SECONDS
-    half_life, loops = model.options.half_life_days, np.zeros(len(feed.accounts))
-    evidence = log_odds
+    feed, time, half_life = source.feed, source.feed.transfers.time, model.options.half_life_days
+    last = time[feed.dated - 1]
+
+    def age_of(rows: slice) -> Floats:
+        return np.nan_to_num(last - time[rows]) * feed.encoding.unit_seconds / DAY_SECONDS
+
+    evidence, loops = log_odds, np.zeros(len(feed.accounts))
     if model.supervision != "flags":
-        sizes, pairs = pair_sizes(feed.transfers, len(feed.accounts))
-        evidence = log_odds - np.log(sizes)  # a pair that went on to become a habit
-        loops = web_loops(feed.transfers, evidence, age, sizes, pairs, half_life)
-    best, row = best_by_account(feed, evidence - np.log1p(age / half_life))
+        sizes, pairs = pair_sizes(feed.transfers, len(feed.accounts), workspace)
+        # A pair that went on to become a habit.
+        evidence = workspace.computed(len(feed), lambda rows: log_odds[rows] - np.log(sizes[rows]))
+        loops = web_loops(feed.transfers, evidence, age_of, sizes, pairs, half_life, workspace)
+    best, row = best_by_account(
+        feed, lambda rows: evidence[rows] - np.log1p(age_of(rows) / half_life)
+    )
     best += LOOP_WEIGHT * np.log1p(loops)
+    scores = workspace.computed(len(feed), lambda rows: probability(log_odds[rows]))
     return TimelineScores(
-        transfers=source.by_transfer(probability(log_odds)),
+        transfers=source.ordering.unsorted(scores),
         accounts=probability(best)[source.account],
-        best_transfer=np.append(source.order, np.int32(NO_TRANSFER))[row][source.account],
+        best_transfer=np.where(row < 0, np.int32(NO_TRANSFER), source.order[row])[source.account],
         loops=loops[source.account],
-        folds=np.empty(0, np.int8) if folds is None else source.by_transfer(folds),
+        folds=np.empty(0, np.int8) if folds is None else source.ordering.unsorted(folds),
     )
 
 
-def best_by_account(feed: Feed, values: Floats, rows: slice = slice(None)) -> tuple[Floats, Array]:
-    """Each account's highest value among these rows, and where among them it is; or -inf and -1."""
-    ends, values = (feed.transfers.source[rows], feed.transfers.target[rows]), values[rows]
+def best_by_account(feed: Feed, values_of: Callable[[slice], Floats]) -> tuple[Floats, Array]:
+    """Each account's highest value, and the last row that has it; or -inf and -1."""
     best, row = np.full(len(feed.accounts) + 1, -np.inf), np.full(len(feed.accounts) + 1, -1)
-    for end in ends:
-        np.maximum.at(best, end, values)
-    for end in ends:
-        reached = np.flatnonzero(values == best[end])
-        np.maximum.at(row, end[reached], reached)
+    for rows in stretches(len(feed)):
+        _note_best(*feed.transfers[rows].ends, values_of(rows), rows.start, best, row)
     return best[:-1], row[:-1]
+
+
+@kernel
+def _note_best(
+    source: Nodes, target: Nodes, values: Floats, first: int, best: Floats, row: Array
+) -> None:
+    for at in range(len(values)):
+        for account in (source[at], target[at]):
+            if values[at] >= best[account]:
+                best[account], row[account] = values[at], first + at
 
 
 @dataclass(frozen=True, eq=False)

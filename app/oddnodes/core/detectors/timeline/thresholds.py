@@ -3,6 +3,8 @@
 import numpy as np
 
 from oddnodes.core.detectors.timeline.model import StructuringFloor
+from oddnodes.core.partitions.ordering import nth_lowest
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Array, Floats
 
 # The floor begins at a count that hardly any unflagged transfer reaches, within these bounds.
@@ -26,7 +28,7 @@ def weighted_quantile(values: Array, shares: float | list[float], weights: Float
     return np.quantile(values, shares, weights=weights, method="inverted_cdf")
 
 
-def budget_threshold(scores: Floats, alert_rate: float) -> float:
+def budget_threshold(scores: Floats, alert_rate: float, workspace: Workspace = HERE) -> float:
     """The lowest score among the top `alert_rate` of them.
 
     >>> budget_threshold(np.array([0.1, 0.9, 0.4, 0.7]), 0.5)
@@ -35,4 +37,4 @@ def budget_threshold(scores: Floats, alert_rate: float) -> float:
     if not len(scores):
         return 1.0
     alerts = max(1, round(alert_rate * len(scores)))
-    return float(np.partition(scores, -alerts)[-alerts])
+    return nth_lowest(scores, len(scores) - alerts, workspace)

@@ -9,7 +9,6 @@ from oddnodes.core.detectors.timeline.examples import (
     CLEAN,
     FLAGGED,
     FOLDS,
-    LEFT_OUT,
     PLANTED,
     SUSPECT,
     UNKNOWN,
@@ -31,6 +30,7 @@ from oddnodes.core.detectors.timeline.thresholds import (
 from oddnodes.core.learning.boosting import TrainingSet
 from oddnodes.core.learning.classifiers import probability
 from oddnodes.core.learning.settings import Boosting
+from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Array, Floats, Progress, no_progress
 
 NEGATIVES = 50_000  # in each stage's sample, at most
@@ -51,19 +51,27 @@ def train(
     progress: Progress = no_progress,
     *,
     held_out: bool = True,
+    workspace: Workspace = HERE,
 ) -> TimelineModel:
     """A model without a threshold. Only with `held_out` can it score out of fold."""
     random = np.random.default_rng(seed)
     examples, kind = real.with_schemes(random), supervision(real.feed)
     columns = real.feed.encoding.columns
     read = np.flatnonzero([_is_read(column, kind) for column in columns])
-    counts = np.bincount(examples.role, minlength=LEFT_OUT + 1)
+    counts = examples.role_counts
     negatives = max(counts[UNKNOWN] + counts[CLEAN], 1)
     positives = counts[[FLAGGED, SUSPECT, PLANTED]].sum()
     wanted = min(NEGATIVES, max(NEGATIVES_PER_POSITIVE * positives, LEAST_SAMPLED * negatives))
 
     progress(0, "describing transfers")
-    sample = draw_sample(examples, None, lambda table: wanted / negatives, random)
+    sample = draw_sample(
+        examples,
+        None,
+        lambda table: wanted / negatives,
+        random,
+        lambda done: progress(0.2 * done, "describing transfers"),
+        workspace,
+    )
     progress(0.2, "fitting the first stage")
     trees = options.trees or (FEWER_TREES if len(real.feed) > MANY_TRANSFERS else BOOSTING.trees)
     rate = min(BOOSTING.learning_rate * BOOSTING.trees / trees, FASTEST_RATE)
@@ -82,7 +90,12 @@ def train(
     total = (hardness * sample.stands_for)[sample.negative].sum() * examples.copies
     scale = wanted / max(total, 1e-9)
     sample = draw_sample(
-        examples, first, lambda table: scale * _hardness(table, table[:, FIRST_SCORE]), random
+        examples,
+        first,
+        lambda table: scale * _hardness(table, table[:, FIRST_SCORE]),
+        random,
+        lambda done: progress(0.45 + 0.3 * done, "adding earlier scores"),
+        workspace,
     )
     progress(0.75, "fitting the second stage")
     second = _fit_stage(sample, sample.table[:, FIRST_SCORE], read, boosting, seed, held_out)

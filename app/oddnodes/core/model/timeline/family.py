@@ -24,12 +24,14 @@ from oddnodes.core.model.timeline.metrics import LEARNED_FROM, forward_metrics, 
 from oddnodes.core.model.timeline.notable import Notable
 from oddnodes.core.model.timeline.stored import Timeline, TransferTables
 from oddnodes.core.model.times import split_time
-from oddnodes.core.types import Floats, Progress, no_progress
+from oddnodes.core.partitions.ordering import Ordering
+from oddnodes.core.partitions.workspace import HERE, Workspace
+from oddnodes.core.types import Array, Floats, Progress, no_progress, part_of
 from oddnodes.errors import InvalidInputError
 
 
 def fit_model(
-    graph: Graph, recipe: BaseRecipe, progress: Progress = no_progress
+    graph: Graph, recipe: BaseRecipe, progress: Progress = no_progress, workspace: Workspace = HERE
 ) -> Fitted[Timeline, TransferTables]:
     evaluation = recipe.evaluation or Temporal()
     if recipe.preset or not isinstance(evaluation, Temporal | NoEvaluation):
@@ -40,7 +42,7 @@ def fit_model(
     test_from = None
     if isinstance(evaluation, Temporal) and evaluation.test_from is not None:
         test_from = split_time(graph, evaluation)
-    notable = Notable(max(len(graph.transfers), 1))
+    notable = Notable(max(len(graph.transfers), 1), workspace)
     fit = fitting.fit(
         graph,
         TimelineOptions.model_validate(recipe.options),
@@ -50,13 +52,15 @@ def fit_model(
         test_from=test_from,
         progress=progress,
         watch=notable,
+        workspace=workspace,
     )
     own = own_accounts(graph)
     budget = max(1, round(recipe.alert_rate * int(own.sum())))
     scale = Scale.fit(fit.scores.accounts, own & (graph.labels != 1), budget)
     fitted_until = float(np.nanmax(graph.transfers.time))
     model = Timeline(fit.model, scale, Profile.of(notable.recent_rows), fitted_until)
-    accounts, tables = _tabulate(model, graph, fit.scores, notable)
+    progress(0.95, "ranking transfers")
+    accounts, tables = _tabulate(model, graph, fit.scores, notable, workspace)
     notes = [LEARNED_FROM[fit.model.supervision]]
     if fit.forward:
         evaluation = Temporal(test_from=fit.forward.test_from)
@@ -68,7 +72,7 @@ def fit_model(
         supervision=fit.model.supervision,
         budget=budget,
         transfer_threshold=fit.model.threshold,
-        transfer_alerts=int(tables.transfers.columns["alert"].sum()),
+        transfer_alerts=int(np.count_nonzero(tables.transfers.columns["alert"])),
         metrics=forward_metrics(fit.forward, graph.time_unit) if fit.forward else None,
         importance=notable.importance(fit.model),
         likely_leaks=[],
@@ -79,11 +83,18 @@ def fit_model(
 
 
 def score_graph(
-    model: Timeline, graph: Graph, progress: Progress = no_progress
+    model: Timeline, graph: Graph, progress: Progress = no_progress, workspace: Workspace = HERE
 ) -> Scored[TransferTables]:
-    notable, columns = Notable(max(len(graph.transfers), 1)), model.detector.columns
-    scores = scoring.score(model.detector, graph, progress, watch=notable).scores
-    accounts, tables = _tabulate(model, graph, scores, notable)
+    notable, columns = Notable(max(len(graph.transfers), 1), workspace), model.detector.columns
+    progress(0, "putting transfers in order")
+    source, replaying = (
+        scoring.feed_for(model.detector, graph, workspace),
+        part_of(progress, 0.1, 0.9),
+    )
+    scores = scoring.score_feed(model.detector, source, None, replaying, notable, workspace)
+    del source
+    progress(0.9, "ranking transfers")
+    accounts, tables = _tabulate(model, graph, scores, notable, workspace)
     place = {column.name: at for at, column in enumerate(columns)}
     read = [place[name] for name in model.detector.column_names]
     moved = model.profile.stability(notable.recent_rows[:, read]).tolist()
@@ -116,17 +127,24 @@ def scorer(model: Timeline) -> Callable[[Graph], Floats]:
 
 
 def _tabulate(
-    model: Timeline, graph: Graph, scores: TimelineScores, notable: Notable
+    model: Timeline, graph: Graph, scores: TimelineScores, notable: Notable, workspace: Workspace
 ) -> tuple[AccountScores, TransferTables]:
     raw, transfers = log_odds_of(scores.accounts), graph.transfers
     no_fold = np.full(graph.node_count, NULL)
     prediction = Prediction(scores.accounts, raw, {})
     table = account_table(model.scale, prediction, graph.labels, no_fold, graph.external)
     own = np.append(own_accounts(graph), False)
-    alert = scores.transfers >= model.detector.threshold
-    alert &= own[transfers.source] | own[transfers.target]
+
+    def is_alert(rows: slice) -> Array:
+        alert = scores.transfers[rows] >= model.detector.threshold
+        return alert & (own[transfers.source[rows]] | own[transfers.target[rows]])
+
+    size = len(transfers)
+    falling = Ordering.of(workspace.computed(size, lambda rows: -scores.transfers[rows]), workspace)
+    rank = falling.unsorted(workspace.numbers(1, size + 1, np.int32))
+    alerts = {"alert": workspace.computed(size, is_alert)}
     return AccountScores(graph.ids, table, raw, graph.labels == 1), TransferTables(
-        ScoreTable.ranked(scores.transfers, {"alert": alert}),
+        ScoreTable(scores.transfers, falling.order(), rank, alerts),
         scores.best_transfer,
         scores.loops,
         scores.folds,
@@ -135,4 +153,6 @@ def _tabulate(
     )
 
 
-FAMILY = Family(Timeline, TransferTables, fit_model, score_graph, scorer, LiveTimeline)
+FAMILY = Family(
+    Timeline, TransferTables, fit_model, score_graph, scorer, LiveTimeline, reads_pairs=False
+)

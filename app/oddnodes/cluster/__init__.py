@@ -1,0 +1,1 @@
+"""One job spread over a Dask cluster. Nothing else knows Dask."""

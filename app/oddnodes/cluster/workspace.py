@@ -1,0 +1,142 @@
+"""The job's process streams partitions from its disk to the workers, and their results back."""
+
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any, Generic
+from uuid import uuid4
+
+from oddnodes.cluster import remote
+from oddnodes.cluster.link import Link, losses
+from oddnodes.cluster.remote import Host, Parcel, WorkerLostError
+from oddnodes.core.partitions.on_disk import OnDisk
+from oddnodes.core.partitions.workspace import Item, Replica, Result
+from oddnodes.core.types import Progress
+from oddnodes.errors import ClusterUnavailableError
+from oddnodes.settings import Settings
+
+_MOST_TRIES = 4
+_AHEAD = 2  # partitions for each thread, so that one travels while another is worked on
+_MOST_AT_ONCE = 256
+
+
+class Cluster(OnDisk):
+    def __init__(self, settings: Settings, progress: Progress) -> None:
+        super().__init__(settings.data_dir, settings.partition_rows)
+        self._link = Link(settings, progress)
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        tasks, threads = _Tasks(self._link, work), ThreadPoolExecutor(_MOST_AT_ONCE)
+        started: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                started.append(threads.submit(tasks.run, item))
+                while len(started) >= _AHEAD * self._lanes():
+                    yield started.popleft().result()
+            while started:
+                yield started.popleft().result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def replicated(
+        self, make: Callable[[], object], drive: Callable[[list[Replica]], Iterator[Result]]
+    ) -> Iterator[Result]:
+        given = 0
+        for _ in range(_MOST_TRIES):
+            with suppress(WorkerLostError), self._replicas(make) as replicas:
+                for result in islice(drive(replicas), given, None):
+                    given += 1
+                    yield result
+                return
+        raise _too_many_losses()
+
+    def close(self) -> None:
+        self._link.close()
+
+    def _lanes(self) -> int:
+        return sum(self._link.workers().values())
+
+    @contextmanager
+    def _replicas(self, make: Callable[[], object]) -> Iterator[list[Replica]]:
+        replicas = [_RemoteReplica(self._link, worker) for worker in self._link.workers()]
+        try:
+            for wait in [replica.send("make", Parcel(make)) for replica in replicas]:
+                wait()
+            yield list(replicas)
+        finally:
+            for replica in replicas:  # Dask would let go only after the next ones were made
+                with suppress(WorkerLostError):
+                    replica.send("clear")
+
+
+class _Tasks(Generic[Item, Result]):
+    """Data goes straight to a worker, since the scheduler would have to hold it."""
+
+    def __init__(self, link: Link, work: Callable[[Item], Result]) -> None:
+        self._link, self._work, self._lock = link, Parcel(work), threading.Lock()
+        self._running: Counter[str] = Counter()
+        self._given: Counter[str] = Counter()
+        self._sent_work: dict[str, Any] = {}  # it may hold a graph, so it goes once to each
+
+    def run(self, item: Item) -> Result:
+        for _ in range(_MOST_TRIES):
+            with suppress(WorkerLostError), self._least_busy() as worker:
+                with losses():
+                    future = self._link.client.submit(
+                        remote.run,
+                        self._work_at(worker),
+                        self._sent(Parcel(item), worker),
+                        key=f"oddnodes-{uuid4().hex}",
+                        workers=[worker],
+                    )
+                return self._link.value(future, worker)
+        raise _too_many_losses()
+
+    @contextmanager
+    def _least_busy(self) -> Iterator[str]:
+        threads = self._link.workers()
+        with self._lock:
+            worker = min(threads, key=lambda at: (self._running[at] / threads[at], self._given[at]))
+            self._running[worker] += 1
+            self._given[worker] += 1
+        try:
+            yield worker
+        finally:
+            with self._lock:
+                self._running[worker] -= 1
+
+    def _work_at(self, worker: str) -> Any:
+        with self._lock:
+            if worker not in self._sent_work or self._sent_work[worker].status != "finished":
+                self._sent_work[worker] = self._sent(self._work, worker)
+            return self._sent_work[worker]
+
+    def _sent(self, parcel: Parcel, worker: str) -> Any:
+        return self._link.client.scatter(parcel, workers=[worker], hash=False)
+
+
+class _RemoteReplica:
+    def __init__(self, link: Link, worker: str) -> None:
+        self._link, self._worker = link, worker
+        with losses():
+            key = f"oddnodes-replica-{uuid4().hex}"
+            self._made = link.client.submit(Host, actor=True, key=key, workers=[worker])
+        self._host = link.result(self._made, worker)
+
+    def start(self, method: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+        return self.send("call", Parcel((method, arguments)))
+
+    def send(self, method: str, *arguments: Parcel) -> Callable[[], Any]:
+        with losses():
+            future = getattr(self._host, method)(*arguments)
+        return lambda: self._link.value(future, self._worker)
+
+
+def _too_many_losses() -> ClusterUnavailableError:
+    return ClusterUnavailableError(
+        f"A step of the job lost its Dask worker {_MOST_TRIES} times. The usual cause is a lack of"
+        " memory: raise the workers' --memory-limit, or lower ODDNODES_PARTITION_ROWS."
+    )
