@@ -60,7 +60,7 @@ class DaskCluster:
             name: value
             for name, value in os.environ.items()
             if not name.startswith(("ODDNODES_", "AWS_"))
-        }
+        } | {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
         with (self.folder / "log").open("a") as log:
             command = [_COMMAND, *arguments, *_ON_LOOPBACK]
             return psutil.Popen(

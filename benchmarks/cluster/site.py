@@ -19,6 +19,7 @@ from tests.postgres import running_postgres
 from tests.s3 import BUCKET, S3, running_s3
 from tests.servers import Server
 
+WARM_UP = 200_000  # transfers, whose jobs load the libraries and the kernels
 _SECONDS_BETWEEN_LOOKS = 0.2
 
 

@@ -70,6 +70,8 @@ def in_chunks(
     if chunks <= 1:
         return [work(0, size)]
     bounds = [size * chunk // chunks for chunk in range(chunks + 1)]
+    if THREADS == 1:
+        return [work(*span) for span in pairwise(bounds)]
     with ThreadPoolExecutor(THREADS) as pool:
         return list(pool.map(lambda span: work(*span), pairwise(bounds)))
 

@@ -17,8 +17,6 @@ from oddnodes.ingest.edge_blocks import BlockReader, EdgeBlock, Numbers
 from oddnodes.ingest.numbering import Numbering
 from oddnodes.ingest.table import Blocks, NoFileError, Piece, Tally
 
-_PIECES_IN_A_PARTITION = 4  # at least, so that partitions come out about even
-
 
 @dataclass(frozen=True, eq=False)
 class _Partition:
@@ -40,9 +38,9 @@ def read_in_partitions(
     reader: BlockReader, numbering: Numbers, workspace: Workspace
 ) -> Iterator[EdgeBlock]:
     rows = workspace.partitions(reader.table.expected_rows)[0].stop
-    pieces = reader.table.pieces(1 + rows // _PIECES_IN_A_PARTITION)
-    if first := next(pieces, None):  # it settles nearly everything
-        yield from reader.read(first.read(), numbering)
+    pieces = reader.table.pieces(rows)
+    list(reader.read(iter([reader.table.sample]), Numbering()))  # which settles nearly everything
+    reader.tally.clear()
     for partition, read in workspace.map_with_items(_read, _partitions(reader, pieces, rows)):
         if read is None or partition.reader.learned() != reader.learned():
             yield from reader.read(partition.blocks(), numbering)

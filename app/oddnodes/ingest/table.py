@@ -19,7 +19,6 @@ Blocks = Iterator[pl.DataFrame]
 BLOCK_CELLS = 4_000_000
 LINES_PER_PART = 2**40  # in a table of several parts, LINE also tells the part
 MOST_ID_PARTS = 10
-SAMPLE_ROWS = 2000
 PADDING = " \t\r\n\0\x1a\x85\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 
@@ -100,7 +99,7 @@ class Table:
     part_places: list[tuple[Source, str]] = field(default_factory=list)
     twin_files: tuple[str, str] | None = None  # the names of two parts with the same bytes
     tally: Tally = field(default_factory=Tally)
-    # Pieces of up to about so many rows, where a format can be cut without being parsed.
+    # `pieces`, where a format can be cut without being parsed.
     cut: Callable[[int], Iterator[Piece]] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -132,20 +131,16 @@ class Table:
                 yield block
 
     def pieces(self, rows: int) -> Iterator[Piece]:
-        """What `read_blocks` gives. The first piece is small."""
+        """What `read_blocks` gives, in pieces of up to about so many rows."""
         if self.cut:
-            yield from self.cut(rows)
-            return
-        size = min(rows, SAMPLE_ROWS)
-        for block in self.read_blocks():
-            while len(block):
-                yield Piece(len(head := block.head(size)), partial(iter, [head]))
-                block, size = block.slice(size), rows
+            return self.cut(rows)
+        slices = (some for block in self.read_blocks() for some in block.iter_slices(rows))
+        return (Piece(len(some), partial(iter, [some])) for some in slices)
 
     @cached_property
     def sample(self) -> pl.DataFrame:
         schema = dict.fromkeys(column_names(len(self.columns)), pl.String) | {LINE: pl.Int64}
-        return next(self.blocks(), pl.DataFrame(schema=schema)).head(SAMPLE_ROWS)
+        return next(self.blocks(), pl.DataFrame(schema=schema)).head(2000)
 
     def change_blocks(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
         read_blocks = self.read_blocks

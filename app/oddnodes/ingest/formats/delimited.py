@@ -9,6 +9,7 @@ from statistics import mode
 import numpy as np
 import polars as pl
 
+from oddnodes.core.types import Array
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.formats.headers import Hints, Layout, find_layout
 from oddnodes.ingest.formats.quoting import QuoteError, whole_rows
@@ -54,7 +55,8 @@ def open_delimited(
         expected_rows=1 + path.stat().st_size * len(rows) // sum(map(len, lines)),
         point_is_decimal=separator in ", ",
         is_plain=lambda: reader.is_plain,
-        cut=lambda rows: reader.pieces(min(1 + int(rows * row_bytes), BLOCK_BYTES)),
+        # A quarter of the rows, since their length is a guess and pieces can only be joined.
+        cut=lambda rows: reader.pieces(min(1 + int(rows * row_bytes / 4), BLOCK_BYTES)),
     )
 
 
@@ -73,10 +75,19 @@ class _Reader:
     is_plain: bool = True
 
     def blocks(self) -> Blocks:
-        for piece in self.pieces(BLOCK_BYTES):
-            yield from piece.read()
+        for text, line, lines in self._texts(BLOCK_BYTES):
+            yield from self._parse_in_blocks(text, line, lines)
 
     def pieces(self, most_bytes: int) -> Iterator[Piece]:
+        for text, line, lines in self._texts(most_bytes):
+            codes = np.frombuffer(text, np.uint8)  # an array is sent without being copied
+            yield Piece(lines, partial(self._parse_codes, codes, line, lines))
+
+    def _parse_codes(self, codes: Array, line: int, lines: int) -> Blocks:
+        return self._parse_in_blocks(codes.tobytes(), line, lines)
+
+    def _texts(self, most_bytes: int) -> Iterator[tuple[bytes, int, int]]:
+        """Whole rows, with the number of their first line and their count of lines."""
         line, size, rest = self.layout.first_line, min(FIRST_BLOCK_BYTES, most_bytes), b""
         with self.path.open("rb") as file:
             file.seek(self.start)
@@ -90,7 +101,7 @@ class _Reader:
                 except QuoteError as error:
                     raise self._error(line + error.args[0], _BAD_QUOTE) from None
                 lines = _count_lines(text)
-                yield Piece(lines, partial(self._parse_in_blocks, text, line, lines))
+                yield text, line, lines
                 line, size = line + lines, most_bytes
                 if len(rest) > BLOCK_BYTES:
                     raise self._error(line, "the row does not end. Is a quotation mark missing?")

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from uuid import UUID
 
 import polars as pl
 import polars.selectors as cs
 
+from oddnodes.ingest.formats.parquet_excerpts import Excerpt, excerpts
 from oddnodes.ingest.report import Format
 from oddnodes.ingest.source import Source
-from oddnodes.ingest.table import BLOCK_CELLS, LINE, Blocks, Table, column_names, trimmed
+from oddnodes.ingest.table import BLOCK_CELLS, LINE, Blocks, Piece, Table, column_names, trimmed
 
 CELL_BYTES = 8
 PREVIEW_ROWS = 10_000
+MOST_SENT_BYTES = 2**29  # a file with a larger row group is decoded where it lies
 _ADDRESS_BYTES = 20  # Ethereum's
 
 
@@ -40,27 +43,49 @@ def open_parquet(source: Source, path: Path) -> Table:
         if len(set(schema.names)) < len(schema) or not all(map(_is_usual, schema.types)):
             path = _with_usual_types(source, file, names, rows)
             names = column_names(len(flat))
-    scan = pl.scan_parquet(path, glob=False, hive_partitioning=False).select(cs.by_name(names))
-    scan = scan.rename(dict(zip(names, column_names(len(flat)), strict=True)))
-    scan = scan.with_columns(
-        (~(cs.numeric() | cs.date() | cs.datetime() | cs.binary())).cast(pl.String)
-    )
-
-    def blocks() -> Blocks:
-        size, step = rows * len(schema) * CELL_BYTES, BLOCK_CELLS // len(flat)
-        for first in range(0, rows, step):
-            with _reading(source):
-                block = scan.slice(first, min(step, rows - first)).collect()
-            lengths = block.select(cs.string().str.len_bytes(), cs.binary().bin.size())
-            size += sum(int(column.cast(pl.Int64).sum()) for column in lengths)
-            source.check_bytes(size)
-            block = block.with_columns(map(_binary_as_text, block.select(cs.binary())))
-            yield trimmed(block).with_columns(pl.int_range(pl.len()).alias(LINE) + first + 1)
-
+    reader = _Reader(source, names, rows * len(schema) * CELL_BYTES)
+    blocks = partial(reader.blocks, range(rows), path)
     nested = [field.name for field in schema if _stored_type(field.type).num_fields]
     about = Format(format="parquet", nested_columns=nested)
     columns = [field.name.strip() for field in flat]
-    return Table(source, columns, True, blocks, about, rows, place="row")
+    table = Table(source, columns, True, blocks, about, rows, place="row")
+    if all(group.total_byte_size <= MOST_SENT_BYTES for group in groups):
+        table.cut = partial(_pieces, reader, path)
+    return table
+
+
+@dataclass(frozen=True)
+class _Reader:
+    source: Source
+    names: list[str]
+    cell_bytes: int  # of the whole file, before its texts are counted
+
+    def blocks(self, rows: range, file: Path | BinaryIO) -> Blocks:
+        scan = pl.scan_parquet(file, glob=False, hive_partitioning=False)
+        scan = scan.select(cs.by_name(self.names))
+        scan = scan.rename(dict(zip(self.names, column_names(len(self.names)), strict=True)))
+        scan = scan.with_columns(
+            (~(cs.numeric() | cs.date() | cs.datetime() | cs.binary())).cast(pl.String)
+        )
+        size, step = self.cell_bytes, BLOCK_CELLS // len(self.names)
+        for first in rows[::step]:
+            with _reading(self.source):
+                block = scan.slice(first, min(step, rows.stop - first)).collect()
+            lengths = block.select(cs.string().str.len_bytes(), cs.binary().bin.size())
+            size += sum(int(column.cast(pl.Int64).sum()) for column in lengths)
+            self.source.check_bytes(size)
+            block = block.with_columns(map(_binary_as_text, block.select(cs.binary())))
+            yield trimmed(block).with_columns(pl.int_range(pl.len()).alias(LINE) + first + 1)
+
+    def blocks_of(self, rows: range, excerpt: Excerpt) -> Blocks:
+        with excerpt.opened() as file:
+            yield from self.blocks(rows, file)
+
+
+def _pieces(reader: _Reader, path: Path, most_rows: int) -> Iterator[Piece]:
+    with _reading(reader.source):
+        for rows, excerpt in excerpts(path, most_rows):
+            yield Piece(len(rows), partial(reader.blocks_of, rows, excerpt))
 
 
 def _stored_type(kind: Any) -> Any:

@@ -1,0 +1,3 @@
+from benchmarks.parts import run_part
+
+run_part("benchmarks.cluster")
