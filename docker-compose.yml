@@ -1,6 +1,7 @@
 # One machine:        docker compose up
 # Postgres, scaled:   POSTGRES_PASSWORD=... docker compose --profile cluster up api api-2 worker-1 worker-2
 # No shared folder:   POSTGRES_PASSWORD=... S3_SECRET_KEY=... docker compose --profile s3 up s3-api s3-api-2 s3-worker-1 s3-worker-2
+# One job on Dask:    POSTGRES_PASSWORD=... S3_SECRET_KEY=... docker compose --profile dask up dask-api dask-worker
 
 # Each service has its own tag, so that their builds do not race for one. They share their layers.
 x-service: &service
@@ -48,6 +49,14 @@ x-s3: &on-s3
   depends_on:
     postgres: { condition: service_healthy }
     s3: { condition: service_healthy }
+
+# Whoever reaches Dask can run code there, so it publishes no port.
+x-dask: &dask
+  <<: *service
+  profiles: [dask]
+  entrypoint: [dask]
+  environment: { DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED: "False" }
+  healthcheck: { disable: true }
 
 services:
   oddnodes:
@@ -97,10 +106,32 @@ services:
     environment: { <<: *s3-environment, ODDNODES_WORKER_ID: worker-2 }
     volumes: ["s3-worker-2:/data", "cache:/cache"]
 
+  dask-api:
+    <<: [*on-s3, *service]
+    profiles: [dask]
+    command: [serve, --host, 0.0.0.0]
+    environment:
+      <<: *s3-environment
+      ODDNODES_CLUSTER: tcp://scheduler:8786
+      ODDNODES_WORKER_ID: dask-api
+    ports: ["127.0.0.1:8005:8000"]
+    volumes: ["dask-api:/data", "cache:/cache"]
+
+  scheduler:
+    <<: *dask
+    command: [scheduler, --no-dashboard]
+
+  dask-worker:
+    <<: *dask
+    command: [worker, "tcp://scheduler:8786", --nthreads, "1", --memory-limit, 4GB, --no-dashboard]
+    deploy: { replicas: 2 }
+    volumes: ["cache:/cache"]
+    depends_on: [scheduler]
+
   # Only its S3 ports listen beyond the container. Without a key it would let everyone in.
   s3:
     image: chrislusf/seaweedfs:4.18
-    profiles: [s3]
+    profiles: [s3, dask]
     restart: unless-stopped
     environment: *s3-keys
     entrypoint: [sh, -c]
@@ -124,7 +155,7 @@ services:
 
   postgres:
     image: postgres:17
-    profiles: [cluster, s3]
+    profiles: [cluster, s3, dask]
     restart: unless-stopped
     environment:
       POSTGRES_USER: oddnodes
@@ -141,6 +172,7 @@ volumes:
   cache:
   cluster-data:
   cluster-models:
+  dask-api:
   postgres:
   s3:
   s3-api:

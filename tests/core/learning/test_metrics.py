@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from oddnodes.core.learning.metrics import all_metrics, average_precision
+from oddnodes.core.learning.metrics import all_metrics, average_precision, metrics_of_many
+from oddnodes.core.partitions import stretches
 
 
 @settings(max_examples=25, deadline=None)
@@ -38,3 +39,14 @@ def test_without_licit_labels_alerts_have_a_recall_but_no_precision():
     found = all_metrics(np.ones(2, np.int8), np.array([2.0, 1.0]), np.array([True, False]))
     assert (found.precision, found.f1, found.recall) == (None, None, 0.5)
     assert "licit" in found.undefined["precision"]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_counting_rows_by_their_place_changes_no_metric(seed, monkeypatch):
+    monkeypatch.setattr(stretches, "STRETCH", 64)
+    random = np.random.default_rng(seed)
+    labels, scores = random.random(300) < 0.1, random.integers(40 * seed + 3, size=300) / 7
+    alerts = (scores > np.median(scores)) & (random.random(300) < 0.8)
+    counted = vars(metrics_of_many(300, lambda rows: (labels[rows], scores[rows], alerts[rows])))
+    for name, expected in vars(all_metrics(labels, scores, alerts)).items():
+        assert counted[name] == (expected if name == "curve" else pytest.approx(expected))
