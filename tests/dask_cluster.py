@@ -20,27 +20,23 @@ class DaskCluster:
     """Its processes get none of the service's settings, and no keys to the bucket."""
 
     def __init__(self, folder):
-        distributed = pytest.importorskip("distributed")
+        self._distributed = pytest.importorskip("distributed")
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._nannies = []
-        written = self.folder / "scheduler.json"
-        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", written)
-        eventually(lambda: written.exists() and written.read_text().endswith("}"), 60)
-        self.address = json.loads(written.read_text())["address"]
-        self.client = distributed.Client(self.address, set_as_default=False)
+        self._start_scheduler(port=0)
+
+    def restart(self):
+        """After a kill of the scheduler and all its workers, at the same address."""
+        workers = len(self._nannies)
+        self.stop()
+        self._start_scheduler(self.address.rpartition(":")[2])
+        self.add_workers(workers)
 
     def add_workers(self, count, memory_limit="4GB"):
         wanted = len(self.client.nthreads()) + count
         options = ("--nthreads", "1", "--memory-limit", memory_limit, "--local-directory", ".")
         self._nannies += [self._start("worker", self.address, *options) for _ in range(count)]
         self.client.wait_for_workers(wanted, 120)
-
-    def remove_workers(self):
-        for nanny in self._nannies:
-            _kill_with_children(nanny)
-        self._nannies = []
-        eventually(lambda: not self.client.nthreads())
 
     def workers(self):
         """Their processes, by address. A nanny replaces one that is killed."""
@@ -54,6 +50,14 @@ class DaskCluster:
         self.client.close()
         for process in (*self._nannies, self.scheduler):
             _kill_with_children(process)
+
+    def _start_scheduler(self, port):
+        written, self._nannies = self.folder / "scheduler.json", []
+        written.unlink(missing_ok=True)
+        self.scheduler = self._start("scheduler", f"--port={port}", "--scheduler-file", written)
+        eventually(lambda: written.exists() and written.read_text().endswith("}"), 60)
+        self.address = json.loads(written.read_text())["address"]
+        self.client = self._distributed.Client(self.address, set_as_default=False)
 
     def _start(self, *arguments):
         environment = {

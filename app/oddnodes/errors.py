@@ -1,5 +1,7 @@
 """Errors that a caller can act on. The message names the cause and the way out."""
 
+import logging
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -141,3 +143,12 @@ class UnreachableError(OddnodesError):
 
     type = "urn:oddnodes:unreachable"
     status = 503
+
+
+def unexpected(error: BaseException, log: str = "The server's log") -> OddnodesError:
+    """Any other error's message may quote node ids, so only its type and place are logged."""
+    if isinstance(error, OddnodesError):
+        return error
+    stack = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("oddnodes").error("Unexpected %s\n%s", type(error).__name__, stack)
+    return OddnodesError(f"Unexpected {type(error).__name__}. {log} has its place.")

@@ -4,7 +4,7 @@ import io
 import shutil
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +20,7 @@ from tests.s3 import BUCKET, S3, running_s3
 from tests.servers import Server
 
 WARM_UP = 200_000  # transfers, whose jobs load the libraries and the kernels
-_SECONDS_BETWEEN_LOOKS = 0.2
+_SECONDS_BETWEEN_LOOKS, _SECONDS_TO_START = 0.2, 2
 
 
 @dataclass
@@ -29,7 +29,7 @@ class JobCost:
     seconds: float = 0
     stages: Counter[str] = field(default_factory=Counter)  # seconds, as the job reports them
     worker_bytes: int = 0  # the most that any one had resident
-    job_bytes: int = 0  # of the job's own process, without mapped files
+    job_bytes: int = 0  # likewise, of the job's own process
     disk_bytes: int = 0  # the most that it added, with the bucket's files and the cache
     moved_bytes: int = 0  # between all processes, the bucket's included
 
@@ -78,14 +78,19 @@ class Site:
                 cost.disk_bytes, shutil.disk_usage(self.server.folder).used - used
             )
             with suppress(psutil.NoSuchProcess):
-                resident = (worker.memory_info().rss for worker in workers.values())
-                cost.worker_bytes = max(cost.worker_bytes, *resident)
-                for usage in (job.memory_info() for job in self.server.job_processes()):
-                    cost.job_bytes = max(cost.job_bytes, usage.rss - usage.shared)
+                # Finding the process takes longer than all the rest, on cores that are being timed.
+                if looked - started < _SECONDS_TO_START:
+                    own = self.server.job_processes()
+                cost.worker_bytes = max(cost.worker_bytes, _most_resident(workers.values()))
+                cost.job_bytes = max(cost.job_bytes, _most_resident(own))
         assert cost.resource["status"] == "ready", cost.resource["error"]
         assert self.dask.workers().keys() == workers.keys(), "a worker has died"
         cost.seconds, cost.moved_bytes = looked - started, _bytes_on_loopback() - sent
         return cost
+
+
+def _most_resident(processes: Iterable[psutil.Process]) -> int:
+    return max((process.memory_info().rss for process in processes), default=0)
 
 
 def _bytes_on_loopback() -> int:

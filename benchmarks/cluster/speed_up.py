@@ -7,7 +7,7 @@ from benchmarks.measuring import header, row
 
 SIZES = (2_000_000, 20_000_000)
 SHORTEST_SECONDS = 1  # a job's stage is looked up five times a second
-TRIALS = {"trials": 60, "generator": {"nodes": 2000}}
+TRIALS = {"scenario": "mixed", "trials": 60, "generator": {"nodes": 2000}}
 
 
 def run(folder: Path, *sizes: str) -> None:

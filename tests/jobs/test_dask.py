@@ -20,7 +20,7 @@ from oddnodes.core.experiments.bank import simulate_bank
 from oddnodes.core.graph.tables import transfer_table
 from oddnodes.core.partitions.workspace import HERE
 from oddnodes.core.types import no_progress
-from oddnodes.errors import ClusterUnavailableError, LimitError
+from oddnodes.errors import ClusterUnavailableError, LimitError, OddnodesError
 from oddnodes.settings import Settings
 from tests.core.detectors.timeline.samples import fitted
 from tests.dask_cluster import running_dask
@@ -74,6 +74,8 @@ def flagged(site, server):
     for each in (site.server, server):
         graph = each.upload(ledger().write_csv(), edge_label="flag", label_delay=5)
         made.append(SimpleNamespace(graph=graph, model=each.fit(graph, **TIMELINE)))
+    again = server.create("scorings", model_id=made[1].model["id"], graph_id=graph["id"])
+    made[1].scoring = scores(server, again)
     return made
 
 
@@ -201,7 +203,7 @@ def test_the_number_of_partitions_changes_no_score(dask, tmp_path, partition_row
 
 
 def test_trials_and_periods_are_spread_too(site, server, dask):
-    trials = {"trials": 5, "generator": {"nodes": 200}}
+    trials = {"scenario": "mixed", "trials": 5, "generator": {"nodes": 200}}
     found = []
     for each in (site.server, server):
         graph = each.upload(ledger().head(5000).write_csv())
@@ -216,21 +218,16 @@ def test_trials_and_periods_are_spread_too(site, server, dask):
     assert found[:2] == found[2:]
 
 
-def test_an_outage_of_s3_in_the_middle_of_a_job_loses_nothing(
-    site, server, dask, flagged, tmp_path
-):
+def test_an_outage_of_s3_in_the_middle_of_a_job_loses_nothing(site, dask, flagged, tmp_path):
     held = hold(dask, tmp_path)
     job = start_scoring(site, flagged)
     eventually(held.exists)
     with site.s3.suspended():
         held.unlink()
-        eventually(lambda: site.server.get(f"/v1/scorings/{job['id']}")["stage"] == "storing")
+        eventually(lambda: list(site.server.folder.glob("data/s3-scratch/*/draft")), 60)
         assert site.server.http.get("/ready").status_code == 503
     assert site.server.finished(job)["status"] == "ready"
-    alone = server.create(
-        "scorings", model_id=flagged[1].model["id"], graph_id=flagged[1].graph["id"]
-    )
-    assert_same_scores(scores(site.server, job), scores(server, alone))
+    assert_same_scores(scores(site.server, job), flagged[1].scoring)
 
 
 def test_a_cancelled_job_leaves_nothing_on_the_cluster(site, dask, flagged, tmp_path):
@@ -264,16 +261,45 @@ def test_a_killed_worker_loses_nothing(site, server, dask, flagged):
     assert_same_scores(scores(site.server, model), scores(server, flagged[1].model))
 
 
-def test_a_workers_error_reaches_the_job_and_no_log(dask, tmp_path):
-    with cluster_of(dask.address, tmp_path) as cluster, pytest.raises(ValueError, match="DE-4711"):
+def test_a_workers_fault_reaches_the_job_without_its_data(dask, tmp_path):
+    with (
+        cluster_of(dask.address, tmp_path) as cluster,
+        pytest.raises(OddnodesError, match=r"^Unexpected ValueError\. A Dask worker's log"),
+    ):
         list(cluster.map(int, ["DE-4711"]))
-    assert "DE-4711" not in dask.log
+    assert "Unexpected ValueError" in dask.log and "DE-4711" not in dask.log
+
+
+def test_a_paused_worker_gets_no_work_until_it_goes_on(dask, tmp_path):
+    paused, other = sorted(workers := dask.workers())
+
+    def pause_from(share, status):
+        def limit(dask_worker):
+            dask_worker.memory_manager.memory_pause_fraction = share
+
+        dask.client.run(limit, workers=[paused])
+        eventually(lambda: dask.client.scheduler_info()["workers"][paused]["status"] == status)
+
+    with cluster_of(dask.address, tmp_path) as cluster:
+        pause_from(1e-6, "paused")
+        assert set(cluster.map(lambda _: os.getpid(), range(4))) == {workers[other].pid}
+        pause_from(0.8, "running")
+        assert len(set(cluster.map(lambda _: os.getpid(), range(4)))) == 2
+
+
+def test_a_worker_of_another_release_is_refused(dask, tmp_path, monkeypatch):
+    monkeypatch.setattr("oddnodes.cluster.remote.release", lambda: "another")
+    with (
+        cluster_of(dask.address, tmp_path) as cluster,
+        pytest.raises(ClusterUnavailableError, match="does not have this release"),
+    ):
+        list(cluster.map(abs, [1]))
 
 
 def test_a_jobs_limit_on_memory_holds_on_the_workers(dask, tmp_path):
     with (
         cluster_of(dask.address, tmp_path, max_job_memory_bytes=1000) as cluster,
-        pytest.raises(LimitError, match="On a Dask worker.*ODDNODES_MAX_JOB_MEMORY_BYTES"),
+        pytest.raises(LimitError, match=r"On a Dask worker.*ODDNODES_MAX_JOB_MEMORY_BYTES"),
     ):
         list(cluster.map(abs, [1]))
 
@@ -297,3 +323,13 @@ def test_a_job_waits_for_a_cluster_that_is_away_and_then_says_so(tmp_path, monke
 def test_a_wrong_address_is_refused(address):
     with pytest.raises(ValueError, match="tcp://scheduler:8786"):
         Settings(cluster=address)
+
+
+def test_a_job_outlasts_its_scheduler(site, dask, flagged, tmp_path):
+    held = hold(dask, tmp_path)
+    job = start_scoring(site, flagged)
+    eventually(held.exists)
+    dask.restart()
+    held.unlink()
+    assert site.server.finished(job)["status"] == "ready"
+    assert_same_scores(scores(site.server, job), flagged[1].scoring)

@@ -238,6 +238,10 @@ def test_a_backup_restores_into_another_prefix(site, bank, monitor, tmp_path):
     restored = {"database_url": url, "storage_url": "s3://bank/restored"}
     with pytest.raises(StorageError, match="restored backup"):
         open_service(folder, database_url=url, storage_url=OWN)
+    with pytest.raises(StorageError, match="would remove its newer files"):
+        operations.move_to_bucket(
+            Settings(data_dir=folder / "data", database_url=url, storage_url=OWN)
+        )
     assert run_command(folder, "move-to-bucket", **restored).stdout.startswith("Files moved")
     with closing(open_service(tmp_path / "new", **restored)) as service:
         assert finish(service, SimpleNamespace(**queued)).summary["nodes"] == 2

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from tblib import pickling_support
+
+from oddnodes.errors import LimitError, unexpected
 
 _THREAD_SETTINGS = ("LOKY_MAX_CPU_COUNT", "POLARS_MAX_THREADS")  # the first is `machine.cores`
 
@@ -74,10 +75,13 @@ class Host:
 
 
 def _answer(work: Callable[[], Any]) -> Answer:
-    value, error = None, None
+    value: Any = None
+    error: Exception | None = None
     try:
         value = work()
-    except Exception as raised:
-        pickling_support.install(error := raised)  # so that its place reaches the job's log
+    except MemoryError:
+        error = LimitError("A Dask worker ran out of memory. Give the workers more.")
+    except BaseException as raised:  # a panic of Polars is no Exception
+        error = unexpected(raised, "A Dask worker's log")
     usage = psutil.Process().memory_info()
     return Answer(value, error, usage.rss - getattr(usage, "shared", 0))

@@ -1,17 +1,18 @@
 """The job's process streams partitions from its disk to the workers, and their results back."""
 
 import threading
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 from typing import Any, Generic
 from uuid import uuid4
 
 from oddnodes.cluster import remote
-from oddnodes.cluster.link import Link, losses
-from oddnodes.cluster.remote import Host, Parcel, WorkerLostError
+from oddnodes.cluster.link import Link, Worker, losses
+from oddnodes.cluster.remote import Answer, Host, Parcel, WorkerLostError
 from oddnodes.core.partitions.on_disk import OnDisk
 from oddnodes.core.partitions.workspace import Item, Replica, Result
 from oddnodes.core.types import Progress
@@ -21,12 +22,14 @@ from oddnodes.settings import Settings
 _MOST_TRIES = 4
 _AHEAD = 2  # partitions for each thread, so that one travels while another is worked on
 _MOST_AT_ONCE = 256
+_SECONDS_RESIDENT = 0.1
 
 
 class Cluster(OnDisk):
     def __init__(self, settings: Settings, progress: Progress) -> None:
         super().__init__(settings.data_dir, settings.partition_rows)
-        self._link = Link(settings, progress)
+        self._link, self._closed = Link(settings, progress), threading.Event()
+        threading.Thread(target=self._keep_letting_go, daemon=True).start()
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         tasks, threads = _Tasks(self._link, work), ThreadPoolExecutor(_MOST_AT_ONCE)
@@ -54,10 +57,16 @@ class Cluster(OnDisk):
         raise _too_many_losses()
 
     def close(self) -> None:
+        self._closed.set()
         self._link.close()
 
+    def _keep_letting_go(self) -> None:
+        """Else all columns would stay resident, and make this the first process to be killed."""
+        while not self._closed.wait(_SECONDS_RESIDENT):
+            self.let_go()
+
     def _lanes(self) -> int:
-        return sum(self._link.workers().values())
+        return sum(worker.threads for worker in self._link.workers())
 
     @contextmanager
     def _replicas(self, make: Callable[[], object]) -> Iterator[list[Replica]]:
@@ -77,29 +86,22 @@ class _Tasks(Generic[Item, Result]):
 
     def __init__(self, link: Link, work: Callable[[Item], Result]) -> None:
         self._link, self._work, self._lock = link, Parcel(work), threading.Lock()
-        self._running: Counter[str] = Counter()
-        self._given: Counter[str] = Counter()
-        self._sent_work: dict[str, Any] = {}  # it may hold a graph, so it goes once to each
+        self._running: Counter[Worker] = Counter()
+        self._given: Counter[Worker] = Counter()
+        self._sent_work: dict[Worker, Any] = {}  # it may hold a graph, so it goes once to each
+        self._sending: defaultdict[Worker, threading.Lock] = defaultdict(threading.Lock)
 
     def run(self, item: Item) -> Result:
         for _ in range(_MOST_TRIES):
             with suppress(WorkerLostError), self._least_busy() as worker:
-                with losses():
-                    future = self._link.client.submit(
-                        remote.run,
-                        self._work_at(worker),
-                        self._sent(Parcel(item), worker),
-                        key=f"oddnodes-{uuid4().hex}",
-                        workers=[worker],
-                    )
-                return self._link.value(future, worker)
+                return self._link.value(worker, partial(self._ask, worker, item))
         raise _too_many_losses()
 
     @contextmanager
-    def _least_busy(self) -> Iterator[str]:
-        threads = self._link.workers()
+    def _least_busy(self) -> Iterator[Worker]:
+        workers = self._link.workers()
         with self._lock:
-            worker = min(threads, key=lambda at: (self._running[at] / threads[at], self._given[at]))
+            worker = min(workers, key=lambda at: (self._running[at] / at.threads, self._given[at]))
             self._running[worker] += 1
             self._given[worker] += 1
         try:
@@ -108,23 +110,22 @@ class _Tasks(Generic[Item, Result]):
             with self._lock:
                 self._running[worker] -= 1
 
-    def _work_at(self, worker: str) -> Any:
-        with self._lock:
-            if worker not in self._sent_work or self._sent_work[worker].status != "finished":
-                self._sent_work[worker] = self._sent(self._work, worker)
-            return self._sent_work[worker]
-
-    def _sent(self, parcel: Parcel, worker: str) -> Any:
-        return self._link.client.scatter(parcel, workers=[worker], hash=False)
+    def _ask(self, worker: Worker, item: Item) -> Answer:
+        client, only = self._link.client, [worker.address]
+        with self._sending[worker]:
+            work = self._sent_work.get(worker)
+            if work is None or work.client is not client or work.status != "finished":
+                work = client.scatter(self._work, workers=only, hash=False)
+                self._sent_work[worker] = work
+        parcel = client.scatter(Parcel(item), workers=only, hash=False)
+        key = f"oddnodes-{uuid4().hex}"
+        return client.submit(remote.run, work, parcel, key=key, workers=only).result()
 
 
 class _RemoteReplica:
-    def __init__(self, link: Link, worker: str) -> None:
+    def __init__(self, link: Link, worker: Worker) -> None:
         self._link, self._worker = link, worker
-        with losses():
-            key = f"oddnodes-replica-{uuid4().hex}"
-            self._made = link.client.submit(Host, actor=True, key=key, workers=[worker])
-        self._host = link.result(self._made, worker)
+        self._host = link.attend(worker, self._make_host)
 
     def start(self, method: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
         return self.send("call", Parcel((method, arguments)))
@@ -132,7 +133,12 @@ class _RemoteReplica:
     def send(self, method: str, *arguments: Parcel) -> Callable[[], Any]:
         with losses():
             future = getattr(self._host, method)(*arguments)
-        return lambda: self._link.value(future, self._worker)
+        return partial(self._link.value, self._worker, future.result)
+
+    def _make_host(self) -> Any:
+        key, only = f"oddnodes-replica-{uuid4().hex}", [self._worker.address]
+        self._kept_alive = self._link.client.submit(Host, actor=True, key=key, workers=only)
+        return self._kept_alive.result()
 
 
 def _too_many_losses() -> ClusterUnavailableError:

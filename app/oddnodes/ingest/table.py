@@ -34,6 +34,11 @@ def trimmed(block: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def count_text_bytes(block: pl.DataFrame) -> int:
+    lengths = block.select(pl.col(pl.String).str.len_bytes(), pl.col(pl.Binary).bin.size())
+    return sum(int(column.cast(pl.Int64).sum()) for column in lengths)
+
+
 def as_text(cells: pl.Series) -> pl.Series:
     """Typed cells as a CSV would show them. Whole floats are integers that once met a blank."""
     if cells.dtype.is_float():

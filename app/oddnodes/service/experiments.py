@@ -16,7 +16,6 @@ from oddnodes.service import graphs, models, resources, workspaces
 from oddnodes.service.access import Call, Role, use_case
 from oddnodes.service.context import Download, Outcome, Service
 from oddnodes.service.specs import ExperimentSpec
-from oddnodes.store.locks import CLUSTER_TRIALS
 from oddnodes.store.plain import from_plain, to_plain
 from oddnodes.store.resources import Resource
 
@@ -51,14 +50,14 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
     from oddnodes.core.experiments.trial import first_trial_pictures, run_trial
 
     spec, trials = ExperimentSpec(**resource.request), service.store.trials
-    base = base_graph(service, spec)
-    scorers = {model_id: _scorer(service, model_id) for model_id in spec.model_ids}
     with ExitStack() as held:
-        workspace = held.enter_context(workspaces.of_job(service, progress))
         batch = set(range(task, spec.trials, _MOST_BATCHES))
         if service.settings.cluster:  # one batch would not fill it, so the first takes all
-            held.enter_context(service.store.locks.take(CLUSTER_TRIALS))
+            held.enter_context(service.store.locks.take(f"experiments/{resource.id}/trials"))
             batch = set(range(spec.trials))
+        base = base_graph(service, spec)
+        scorers = {model_id: _scorer(service, model_id) for model_id in spec.model_ids}
+        workspace = held.enter_context(workspaces.of_job(service, progress))
         numbers = sorted(batch - trials.numbers(resource.id))
         results = workspace.map(partial(run_trial, spec, base, scorers=scorers), numbers)
         for number, result in zip(numbers, results, strict=True):

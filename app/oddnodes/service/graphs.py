@@ -73,18 +73,18 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
     reference, mapping = resource.request["base"], Mapping(**resource.request["mapping"])
     base = bases.base_resource(service, reference) if reference else None
     stored = bases.parts_of(service, base) if base else StoredParts.none()
-    with (
-        delivered(service, resource.id, resource.request["files"], mapping) as request,
-        workspaces.of_job(service, progress) as workspace,
-    ):
-        try:
-            parts, read = read_parts(replace(request, workspace=workspace), stored.parts, progress)
-        except (PolarsError, FileNotFoundError):
-            if base:  # its transfers are scanned unchecked, since checking would take longer
-                service.store.graphs.verify(base)
-            raise
-    progress(0.9, "storing")
-    files = service.store.graphs.write(resource, parts, stored)
+    with workspaces.of_job(service, progress) as workspace:
+        with delivered(service, resource.id, resource.request["files"], mapping) as request:
+            try:
+                parts, read = read_parts(
+                    replace(request, workspace=workspace), stored.parts, progress
+                )
+            except (PolarsError, FileNotFoundError):
+                if base:  # its transfers are scanned unchecked, since checking would take longer
+                    service.store.graphs.verify(base)
+                raise
+        progress(0.9, "storing")
+        files = service.store.graphs.write(resource, parts, stored)
     return Outcome(_summarise(parts, read), files)
 
 

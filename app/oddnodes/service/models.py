@@ -56,14 +56,14 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
     with workspaces.of_job(service, progress) as workspace:
         graph = graphs.load_for(service, request["graph_id"], family(resource), workspace)
         fitted = family(resource).fit(graph, parse_recipe(asked), progress, workspace)
-    del graph  # its disk space is needed for the files
-    progress(0.98, "storing")
-    parts = {MODEL: fitted.model, ACCOUNTS: fitted.scores, TABLES: fitted.tables}
-    if fitted.details.law_plots:
-        parts["law_plots"] = fitted.details.law_plots
-    summary = fitted.recipe.model_dump(mode="json") | to_plain(fitted.summary)
-    summary["laws"] = to_plain(fitted.details.laws)
-    return Outcome(summary, write_parts(service.store.files, resource, parts))
+        del graph  # its disk space is needed for the files
+        progress(0.98, "storing")
+        parts = {MODEL: fitted.model, ACCOUNTS: fitted.scores, TABLES: fitted.tables}
+        if fitted.details.law_plots:
+            parts["law_plots"] = fitted.details.law_plots
+        summary = fitted.recipe.model_dump(mode="json") | to_plain(fitted.summary)
+        summary["laws"] = to_plain(fitted.details.laws)
+        return Outcome(summary, write_parts(service.store.files, resource, parts))
 
 
 def family(model: Resource) -> Family[Any, Any]:

@@ -39,14 +39,14 @@ def run(service: Service, resource: Resource, task: int, progress: Progress) -> 
     with workspaces.of_job(service, progress) as workspace:
         graph = graphs.load_for(service, spec.graph_id, family, workspace)
         scored = family.score(models.load(service, model), graph, progress, workspace)
-    del graph  # its disk space is needed for the files
-    progress(0.98, "storing")
-    scores, summary = scored.scores, scored.summary
-    if earlier:
-        scores, changes = scores.against(earlier)
-        summary = replace(summary, alert_changes=changes)
-    parts = {ACCOUNTS: scores, TABLES: scored.tables}
-    return Outcome(summary, write_parts(service.store.files, resource, parts))
+        del graph  # its disk space is needed for the files
+        progress(0.98, "storing")
+        scores, summary = scored.scores, scored.summary
+        if earlier:
+            scores, changes = scores.against(earlier)
+            summary = replace(summary, alert_changes=changes)
+        parts = {ACCOUNTS: scores, TABLES: scored.tables}
+        return Outcome(summary, write_parts(service.store.files, resource, parts))
 
 
 def _previous(service: Service, reference: str) -> Resource:

@@ -13,7 +13,7 @@ from oddnodes.errors import InvalidInputError, StorageError
 from oddnodes.settings import Settings
 from oddnodes.store.database import Database
 from oddnodes.store.files import key_of, sha256
-from oddnodes.store.folder import DATABASE_ID, make_private_folder
+from oddnodes.store.folder import DATABASE_ID, FROM_BUCKET, make_private_folder
 from oddnodes.store.incoming import INCOMING
 from oddnodes.store.resources import Resource
 from oddnodes.store.storage import Folders, Storage
@@ -41,6 +41,8 @@ def back_up(settings: Settings, target: Path) -> Backup:
     )
     for folder in (target, copy.data_dir, copy.models_dir):
         make_private_folder(folder)
+    if settings.storage_url:
+        (copy.data_dir / FROM_BUCKET).touch()
     embedded = store.database.embedded
     database = copy.data_dir / "oddnodes.db" if embedded else target / "database.dump"
     partial = database.with_suffix(".partial")

@@ -9,10 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from oddnodes.store.files import MAP_FROM_BYTES
+
 Value = TypeVar("Value")
 
 _MOST_ENTRIES = 256
 _COLLECTED_FROM_BYTES = 32 * 2**20
+_ENTRIES_OF_A_CALL = 5  # at most, such as a graph, its scores and their reasons
 
 
 @dataclass
@@ -81,9 +84,17 @@ class Cache:
         with entry.loading:
             if entry.value is None:
                 entry.value = load()
-                entry.size = weigh(entry.value) if weigh else sum(map(self._sources.size_of, paths))
+                entry.size = (
+                    weigh(entry.value)
+                    if weigh
+                    else self.mapped(sum(map(self._sources.size_of, paths)))
+                )
                 self._shrink()
             return entry.value
+
+    def mapped(self, size: int) -> int:
+        """What so many mapped bytes weigh. In full, one call's files could push each other out."""
+        return min(size, max(self._most_bytes // _ENTRIES_OF_A_CALL, MAP_FROM_BYTES))
 
     def drop_deleted(self) -> None:
         """A mapped file takes up its disk space until every process has let go of it."""

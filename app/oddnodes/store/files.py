@@ -26,7 +26,7 @@ from oddnodes.store.storage import PARTS, Storage
 FORMAT = 2
 
 # A mapped file holds a file descriptor, which only pays for large files.
-_MAP_FROM_BYTES = 32 * 2**20
+MAP_FROM_BYTES = 32 * 2**20
 
 
 class Files:
@@ -61,7 +61,7 @@ class Files:
     def read(self, resource: Resource, part: str) -> Any:
         # Loading runs pickle, so nothing is loaded that we did not write.
         with self.verified(resource, part) as path, path.open("rb") as file:
-            if os.fstat(file.fileno()).st_size < _MAP_FROM_BYTES:
+            if os.fstat(file.fileno()).st_size < MAP_FROM_BYTES:
                 stored = joblib.load(file)
             else:
                 whole = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)

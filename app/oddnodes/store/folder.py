@@ -10,6 +10,7 @@ from oddnodes.errors import DiskFullError, StorageError
 from oddnodes.store.failures import storage_errors
 
 DATABASE_ID = "database-id"
+FROM_BUCKET = "from-bucket"  # marks the backup of a service whose files are in S3
 
 _MIB = 2**20
 _RESERVE_BYTES = 8 * _MIB

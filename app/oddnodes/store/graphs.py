@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, count, takewhile
+from mmap import mmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -19,6 +20,7 @@ from oddnodes.core.graph.parts import Header, Parts, TransferPart
 from oddnodes.core.graph.transfers import Transfers
 from oddnodes.core.partitions.on_disk import OnDisk
 from oddnodes.core.partitions.workspace import HERE, Workspace
+from oddnodes.core.types import Array
 from oddnodes.errors import StorageError
 from oddnodes.settings import Settings
 from oddnodes.store.cache import Cache
@@ -60,7 +62,7 @@ class Graphs:
             tuple(resource.files.values()),
             self.paths(resource),
             lambda: self._read(resource),
-            lambda graph: _bytes_of(to_plain(graph)),
+            self._weigh,
         )
 
     def load_transfers(self, resource: Resource, workspace: Workspace) -> Graph:
@@ -125,6 +127,11 @@ class Graphs:
             workspace = OnDisk(settings.data_dir, settings.partition_rows)
         return replace(parts, index=partial(parts.build_index, workspace)).graph()
 
+    def _weigh(self, graph: Graph) -> int:
+        arrays = list(_arrays_in(to_plain(graph)))
+        mapped = sum(array.nbytes for array in arrays if isinstance(array.base, mmap))
+        return sum(array.nbytes for array in arrays) - mapped + self._cache.mapped(mapped)
+
     def _write(self, resource: Resource, name: str, part: Any) -> str:
         if isinstance(part, TransferPart):
             return self._files.write_bytes(resource, partial(_write_parquet, part.load()), name)
@@ -132,25 +139,25 @@ class Graphs:
 
     def _transfer_part(self, resource: Resource, name: str) -> TransferPart:
         @contextmanager
-        def opened() -> Iterator[Any]:
+        def opened(*, memory_map: bool) -> Iterator[Any]:
             from pyarrow import parquet
 
             with (
                 self._files.verified(resource, name) as path,
-                parquet.ParquetFile(path, memory_map=True) as file,
+                parquet.ParquetFile(path, memory_map=memory_map) as file,
             ):
                 yield file
 
         def load() -> Transfers:
             from oddnodes.core.graph.tables import from_table
 
-            with opened() as file:
+            with opened(memory_map=True) as file:
                 return from_table(file.read())
 
         def pieces() -> Iterator[Transfers]:
             from oddnodes.core.graph.tables import from_table
 
-            with opened() as file:
+            with opened(memory_map=False) as file:
                 yield from map(from_table, map(file.read_row_group, range(file.num_row_groups)))
 
         def scan() -> "pl.LazyFrame":
@@ -195,9 +202,10 @@ def _write_parquet(transfers: Transfers, file: BinaryIO) -> None:
             writer.write_table(table)
 
 
-def _bytes_of(plain: Any) -> int:
-    if isinstance(plain, dict):
-        return sum(map(_bytes_of, plain.values()))
-    if isinstance(plain, list | tuple) and plain and isinstance(plain[0], dict):
-        return sum(map(_bytes_of, plain))
-    return plain.nbytes if isinstance(plain, np.ndarray) else 0
+def _arrays_in(plain: Any) -> Iterator[Array]:
+    if isinstance(plain, np.ndarray):
+        yield plain
+    elif isinstance(plain, dict):
+        yield from chain.from_iterable(map(_arrays_in, plain.values()))
+    elif isinstance(plain, list | tuple) and plain and isinstance(plain[0], dict):
+        yield from chain.from_iterable(map(_arrays_in, plain))

@@ -9,7 +9,6 @@ from filelock import FileLock, Timeout
 
 SETUP = "setup"  # held while a process sets up what several share, such as the schema
 ERASURE = "erasure"  # held by whoever rewrites rows that otherwise never change
-CLUSTER_TRIALS = "cluster-trials"  # held by the one task that is sending trials to the cluster
 
 _SECONDS_BETWEEN_TRIES = 0.05
 

@@ -16,7 +16,7 @@ from oddnodes.store.erasures import Erasures
 from oddnodes.store.expiry import Expiry
 from oddnodes.store.failures import setup_errors
 from oddnodes.store.files import Files
-from oddnodes.store.folder import DataFolder
+from oddnodes.store.folder import FROM_BUCKET, DataFolder
 from oddnodes.store.graphs import Graphs
 from oddnodes.store.holds import Holds
 from oddnodes.store.incoming import INCOMING, Incoming
@@ -100,7 +100,8 @@ class Store:
         state, name = self.checked_database(), self.database.name
         url = self._bucket.url if self._bucket else None
         # A restored database would remove the bucket's newer files, which may be another's.
-        if state.storage_url and any(self.folder.path.glob(f"{PARTS}/*")):
+        is_restored = (self.folder.path / FROM_BUCKET).exists()
+        if state.storage_url and (is_restored or any(self.folder.path.glob(f"{PARTS}/*"))):
             raise StorageError(
                 f"The database {name} keeps its files in {state.storage_url}, but"
                 f" {self.folder.path.resolve()} holds some. Run `oddnodes move-to-bucket`: with an"

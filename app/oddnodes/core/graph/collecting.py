@@ -6,7 +6,7 @@ import numpy as np
 
 from oddnodes.core.graph.transfers import NO_VALUE, Category, TransferIds, Transfers, renumbered
 from oddnodes.core.partitions.growing import Growing
-from oddnodes.core.partitions.stretches import count_each, stretches
+from oddnodes.core.partitions.stretches import add_up, count_each, stretches
 from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Array
 
@@ -97,7 +97,7 @@ class GrowingIds:
 
     def take(self, size: int) -> TransferIds:
         start = self._lengths.take(size + 1)
-        return TransferIds(self._text.take(), np.cumsum(start, out=start))
+        return TransferIds(self._text.take(), add_up(start))
 
 
 class _Column:

@@ -30,10 +30,10 @@ def totals_of(
         keys = pair_keys(source[is_pair], target[is_pair], directed)
         amounts[is_pair], negative_pairs = net_amounts(keys, transfers.amounts()[is_pair])
     if index:
-        pairs, weighted = index.pair_count, index.weighted
+        pairs = index.pair_count
     else:
         pairs = len(distinct(pair_keys(source, target, directed)[_is_pair(transfers)]))
-        weighted = not np.array_equal(amounts, transfers.counts())
+    weighted = transfers.has_weights()
     self_loops = len(distinct(source[source == target]))
     weight = float(amounts.sum(where=~np.isnan(amounts)))
     return Totals(len(transfers), pairs, self_loops, negative_pairs, weight, weighted)

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from oddnodes.core.partitions.stretches import stretches
+from oddnodes.core.partitions.stretches import add_up, stretches
 from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Array, Floats, Nodes, Offsets
 
@@ -99,7 +99,7 @@ class TransferIds:
             return np.append(np.zeros(int(rows.start == 0), np.int64), lengths(rows)[wanted[rows]])
 
         start = workspace.computed(len(wanted), chosen_lengths)
-        return TransferIds(workspace.computed(len(wanted), texts), np.cumsum(start, out=start))
+        return TransferIds(workspace.computed(len(wanted), texts), add_up(start))
 
     def candidates(self, wanted: Sequence[str]) -> list[list[int]]:
         """For each id, the few transfers that may have it: first by own id, then by made one."""

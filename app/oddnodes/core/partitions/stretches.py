@@ -33,3 +33,12 @@ def count_each(numbers: Nodes, size: int) -> Offsets:
     for rows in stretches(len(numbers)):
         np.add.at(counts, numbers[rows], 1)
     return counts
+
+
+def add_up(lengths: Offsets) -> Offsets:
+    """`np.cumsum` in place. With `out`, that would first copy the whole array."""
+    before = 0
+    for rows in stretches(len(lengths)) if len(lengths) else ():
+        lengths[rows] = before + np.cumsum(lengths[rows])
+        before = lengths[rows.stop - 1]
+    return lengths

@@ -14,7 +14,16 @@ import polars.selectors as cs
 from oddnodes.ingest.formats.parquet_excerpts import Excerpt, excerpts
 from oddnodes.ingest.report import Format
 from oddnodes.ingest.source import Source
-from oddnodes.ingest.table import BLOCK_CELLS, LINE, Blocks, Piece, Table, column_names, trimmed
+from oddnodes.ingest.table import (
+    BLOCK_CELLS,
+    LINE,
+    Blocks,
+    Piece,
+    Table,
+    column_names,
+    count_text_bytes,
+    trimmed,
+)
 
 CELL_BYTES = 8
 PREVIEW_ROWS = 10_000
@@ -71,9 +80,7 @@ class _Reader:
         for first in rows[::step]:
             with _reading(self.source):
                 block = scan.slice(first, min(step, rows.stop - first)).collect()
-            lengths = block.select(cs.string().str.len_bytes(), cs.binary().bin.size())
-            size += sum(int(column.cast(pl.Int64).sum()) for column in lengths)
-            self.source.check_bytes(size)
+            self.source.check_bytes(size := size + count_text_bytes(block))
             block = block.with_columns(map(_binary_as_text, block.select(cs.binary())))
             yield trimmed(block).with_columns(pl.int_range(pl.len()).alias(LINE) + first + 1)
 

@@ -10,6 +10,7 @@ from oddnodes.settings import Settings
 from oddnodes.store import schema
 from oddnodes.store.failures import setup_errors
 from oddnodes.store.files import key_of, sha256
+from oddnodes.store.folder import DATABASE_ID, FROM_BUCKET
 from oddnodes.store.incoming import INCOMING
 from oddnodes.store.resources import Resource
 from oddnodes.store.s3 import ownership
@@ -35,6 +36,12 @@ def move_to_bucket(settings: Settings) -> Moved:
     if not (state.is_set_up and settings.data_dir.is_dir()):
         raise StorageError(f"Nothing is stored in {settings.data_dir}. Check ODDNODES_DATA_DIR.")
     ownership.check_database(bucket, database.name, state.identity, has_files=False)
+    restored = settings.data_dir / FROM_BUCKET
+    if restored.exists() and bucket.has(DATABASE_ID):
+        raise StorageError(
+            f"{bucket.url} is in use, and this restored database would remove its newer files."
+            " Set ODDNODES_STORAGE_URL to an empty prefix."
+        )
     with ExitStack() as held, setup_errors(database.name):
         for path in settings.data_dir.glob("workers/*.lock"):
             if not (lock := store.locks.try_take(f"workers/{path.stem}")):
@@ -56,6 +63,7 @@ def move_to_bucket(settings: Settings) -> Moved:
                 " and ODDNODES_MODELS_DIR."
             )
         size = sum(_upload(bucket, path, key) for key, path in paths.items())
+        restored.unlink(missing_ok=True)
         ownership.record_database(bucket, database.name, str(schema.state_of(database).identity))
         schema.record_storage_url(database, bucket.url)
         for folder in folders:

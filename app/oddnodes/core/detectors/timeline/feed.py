@@ -114,7 +114,7 @@ class Feed:
         sent, received = (count_each(end, len(self.accounts)) for end in self.transfers.ends)
         return sent, received
 
-    @property
+    @cached_property
     def dated(self) -> int:
         """The number of transfers with a time. The others come last."""
         return int(self.transfers.time.searchsorted(np.nan))
@@ -152,7 +152,7 @@ class Feed:
         """No flag from this row on is known before the end of `rows`."""
         if not self.reads_flags:
             return 0
-        clock = np.fmax.reduce(self.transfers.time[rows], initial=np.nan)
+        clock = self.transfers.time[min(rows.stop, self.dated) - 1]
         return CHUNK * int(self._first_known.searchsorted(clock))
 
     @cached_property

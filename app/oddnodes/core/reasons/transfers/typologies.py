@@ -15,6 +15,7 @@ from oddnodes.core.features.typologies import (
     limit_above,
 )
 from oddnodes.core.graph import wording
+from oddnodes.core.graph.netting import pair_keys
 from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.reasons.transfers.ledger import Statement
 from oddnodes.core.reasons.transfers.subject import (
@@ -154,7 +155,7 @@ def web(subject: Subject, account: int) -> Finding | None:
     def dealings(one: int) -> dict[int, Statement]:
         """Its best-scoring transfer with each of its likeliest counterparties, but regulars."""
         rows = ledger.statement(one)
-        pairs = rows.source.astype(np.int64) << 32 | rows.target.astype(np.uint32)
+        pairs = pair_keys(rows.source, rows.target, directed=True)
         _, pair, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
         rows = rows[sizes[pair] <= BRIEF_UP_TO].during(subject.time - reach, subject.time + reach)
         other = np.where(rows.source == one, rows.target, rows.source)
