@@ -287,6 +287,18 @@ def test_a_paused_worker_gets_no_work_until_it_goes_on(dask, tmp_path):
         assert len(set(cluster.map(lambda _: os.getpid(), range(4)))) == 2
 
 
+def test_a_frozen_workers_partitions_go_to_the_other(dask, tmp_path, monkeypatch):
+    frozen, other = dask.workers().values()
+    with cluster_of(dask.address, tmp_path) as cluster:
+        cluster.partitions(100_000)
+        monkeypatch.setattr("oddnodes.cluster.link._SECONDS_OF_SILENCE", 3)
+        frozen.suspend()
+        try:
+            assert list(cluster.map(lambda _: os.getpid(), range(4))) == [other.pid] * 4
+        finally:
+            frozen.resume()
+
+
 def test_a_worker_of_another_release_is_refused(dask, tmp_path, monkeypatch):
     monkeypatch.setattr("oddnodes.cluster.remote.release", lambda: "another")
     with (

@@ -24,10 +24,11 @@ Result = TypeVar("Result")
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_BETWEEN_CHECKS = 1
-_SECONDS_SHUNNED = 60  # the scheduler lists a machine that has vanished for minutes more
+# The scheduler lists a worker that is frozen, or whose machine has vanished, for minutes more.
+_SECONDS_OF_SILENCE, _SECONDS_SHUNNED = 30, 60
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Worker:
     address: str
     id: str  # one that was restarted may have the address that it had
@@ -43,6 +44,8 @@ class Link:
         self._lock, self._is_closed = threading.Lock(), False
         self._prepared: set[Worker] = set()
         self._lost_at: dict[Worker, float] = {}
+        self._heartbeats: dict[Worker, tuple[float, float]] = {}  # the last, and when we saw it
+        self._is_waiting = False
         self.client: Any = None  # until `workers` is called
 
     def workers(self) -> list[Worker]:
@@ -55,6 +58,7 @@ class Link:
                     self._connect()
                     listed = self._listed()
                 if workers := self._usable(listed):
+                    self._tell(is_waiting=False)
                     return workers
                 problem = "has no worker that can be reached and has memory to spare"
             if time.monotonic() > deadline:
@@ -63,27 +67,20 @@ class Link:
                     f" {self._settings.cluster_timeout_seconds:g} seconds. Mend it or unset"
                     " ODDNODES_CLUSTER, and send the request again."
                 )
-            self._progress(0, "waiting for the cluster")
+            self._tell(is_waiting=True)
             time.sleep(_SECONDS_BETWEEN_CHECKS)
         raise CancelledError
 
     def attend(self, worker: Worker, call: Callable[[], Result]) -> Result:
         """Make a call that needs this worker. Dask would wait for ever for one that has gone."""
-        outcome: Future[Result] = Future()
 
-        def make() -> None:
-            try:
-                outcome.set_result(call())
-            except BaseException as error:
-                outcome.set_exception(error)
+        def check() -> None:
+            if worker not in self._listed():
+                raise WorkerLostError
 
-        threading.Thread(target=make, daemon=True).start()
         try:
             with losses():
-                while wait([outcome], _SECONDS_BETWEEN_CHECKS).not_done:
-                    if worker not in self._listed():
-                        raise WorkerLostError
-                return outcome.result()
+                return _result_of(call, meanwhile=check)
         except WorkerLostError:
             self._lost_at[worker] = time.monotonic()
             raise
@@ -110,9 +107,16 @@ class Link:
         if self.client is None or self.client.status != "running":
             self._disconnect()
             self._lost_at.clear()
-            self.client = Client(
-                self._settings.cluster, timeout=_SECONDS_TO_CONNECT, direct_to_workers=True
+            options = {"timeout": _SECONDS_TO_CONNECT, "direct_to_workers": True}
+            self.client = _result_of(
+                lambda: Client(self._settings.cluster, **options),
+                meanwhile=lambda: self._tell(is_waiting=True),
             )
+
+    def _tell(self, *, is_waiting: bool) -> None:
+        if is_waiting or self._is_waiting:
+            self._progress(0, "waiting for the cluster" if is_waiting else "running on the cluster")
+        self._is_waiting = is_waiting
 
     def _disconnect(self) -> None:
         if self.client is not None:
@@ -120,11 +124,16 @@ class Link:
                 self.client.close(timeout=_SECONDS_BETWEEN_CHECKS)
 
     def _listed(self) -> list[Worker]:
-        described = self.client.scheduler_info(n_workers=-1)["workers"]
-        return sorted(
-            Worker(address, str(one["id"]), one["nthreads"], one["status"] == "running")
-            for address, one in described.items()
-        )
+        """But for those whose heartbeat has stopped, as this machine's clock tells."""
+        described, listed = self.client.scheduler_info(n_workers=-1)["workers"], []
+        now = time.monotonic()
+        for address, one in sorted(described.items()):
+            worker = Worker(address, str(one["id"]), one["nthreads"], one["status"] == "running")
+            if worker not in self._heartbeats or self._heartbeats[worker][0] != one["last_seen"]:
+                self._heartbeats[worker] = one["last_seen"], now
+            if now - self._heartbeats[worker][1] < _SECONDS_OF_SILENCE:
+                listed.append(worker)
+        return listed
 
     def _usable(self, listed: list[Worker]) -> list[Worker]:
         usable, since = [], time.monotonic() - _SECONDS_SHUNNED
@@ -149,6 +158,22 @@ class Link:
                 " Install the same one on every worker, and restart them."
             )
         self._prepared.add(worker)
+
+
+def _result_of(call: Callable[[], Result], meanwhile: Callable[[], None]) -> Result:
+    """On a thread, since Dask's own time limits cancel a call. `meanwhile` may give up on it."""
+    outcome: Future[Result] = Future()
+
+    def make() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=make, daemon=True).start()
+    while wait([outcome], _SECONDS_BETWEEN_CHECKS).not_done:
+        meanwhile()
+    return outcome.result()
 
 
 @contextmanager

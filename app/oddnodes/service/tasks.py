@@ -75,7 +75,7 @@ def _run(service: Service, resource: Resource, task: int, inputs: Inputs, show: 
         if is_new or now - reported_at >= _SECONDS_BETWEEN_REPORTS:
             reported_at, reported = now, kind
             with suppress(StorageError), storage_errors():  # the work goes on through an outage
-                if not jobs.advance(resource.id, float(done), stage):
+                if not jobs.advance(resource.id, round(float(done), 4), stage):
                     raise ConflictError(f"{resource.id} has been cancelled or deleted.")
                 inputs.check()
 

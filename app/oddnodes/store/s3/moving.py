@@ -57,6 +57,11 @@ def move_to_bucket(settings: Settings) -> Moved:
         keys = {key for folder in folders for key in store.storage.keys_in(folder)}
         paths = {key: store.storage.path(key) for key in keys if _is_kept(store.storage.path(key))}
         incomplete = [each.id for each in resources if not _is_whole(each, paths, bucket)]
+        if incomplete and not paths and state.storage_url:
+            raise StorageError(
+                f"This database's files are already in {state.storage_url}. To move them again,"
+                " restore a backup."
+            )
         if incomplete and not paths:
             raise StorageError(
                 f"{settings.data_dir} holds none of this database's files. Check ODDNODES_DATA_DIR"
