@@ -20,7 +20,7 @@ from tests.s3 import BUCKET, S3, running_s3
 from tests.servers import Server
 
 WARM_UP = 200_000  # transfers, whose jobs load the libraries and the kernels
-_SECONDS_BETWEEN_LOOKS, _SECONDS_TO_START = 0.2, 2
+_SECONDS_BETWEEN_LOOKS, _SECONDS_TO_START = 0.5, 2
 
 
 @dataclass

@@ -5,9 +5,9 @@ from pathlib import Path
 from benchmarks.cluster.site import WARM_UP, JobCost, Site, running_site
 from benchmarks.measuring import header, row
 
-SIZES = (2_000_000, 20_000_000)
-SHORTEST_SECONDS = 1  # a job's stage is looked up five times a second
-TRIALS = {"scenario": "mixed", "trials": 60, "generator": {"nodes": 2000}}
+SIZES = (20_000_000,)
+SHORTEST_SECONDS = 2  # a job's stage is looked up twice a second
+TRIALS = {"scenario": "mixed", "trials": 240, "generator": {"nodes": 2000}}
 
 
 def run(folder: Path, *sizes: str) -> None:

@@ -106,8 +106,9 @@ def interrupt(dask, where, how):
 
     def arm():
         from oddnodes.cluster import remote
+        from oddnodes.core.detectors.timeline import walking
 
-        owner = remote.Host if where == "call" else remote
+        owner = walking if where == "Described" else remote
         usual = getattr(owner, where)
 
         def once(*arguments):
@@ -130,7 +131,7 @@ def hold(dask, folder):
         while held.exists():
             time.sleep(0.02)
 
-    interrupt(dask, "call", wait)
+    interrupt(dask, "Described", wait)
     return held
 
 
@@ -255,7 +256,7 @@ def test_a_killed_worker_loses_nothing(site, server, dask, flagged):
     victim = interrupt(dask, "run", die)
     graph = site.server.upload(ledger().write_csv(), edge_label="flag", label_delay=5)
     eventually(lambda: replaced(victim), 60)
-    victim = interrupt(dask, "call", die)
+    victim = interrupt(dask, "Described", die)
     model = site.server.fit(graph, **TIMELINE)
     eventually(lambda: replaced(victim), 60)
     assert_same_scores(scores(site.server, model), scores(server, flagged[1].model))

@@ -3,11 +3,14 @@
 Light, since `prepare` must run before the libraries that count their threads are imported.
 """
 
+import asyncio
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,8 @@ import psutil
 from oddnodes.errors import LimitError, unexpected
 
 _THREAD_SETTINGS = ("LOKY_MAX_CPU_COUNT", "POLARS_MAX_THREADS")  # the first is `machine.cores`
+_MOST_SECONDS_IN_LINE = 600
+_THREAD = ThreadPoolExecutor(1)  # for all replicas, whose kernels use the worker's other threads
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,19 +61,30 @@ def run(work: Parcel, item: Parcel) -> Answer:
 
 
 class Host:
-    """An actor that holds one replica. If Dask makes it anew after a death, it is empty."""
+    """An actor that holds one replica. Calls may overtake each other, and run in their turn."""
 
     def __init__(self) -> None:
         self._held: list[object] = []
+        self._turns: defaultdict[int, asyncio.Event] = defaultdict(asyncio.Event)
 
     def make(self, make: Parcel) -> Answer:
         return _answer(lambda: self._held.append(make.content()))
 
-    def call(self, call: Parcel) -> Answer:
-        if not self._held:
-            return Answer(None, WorkerLostError(), 0)
-        method, arguments = call.content
-        return _answer(lambda: method(self._held[0], *arguments))
+    async def call(self, turn: int, call: Parcel) -> Answer:
+        try:
+            if turn and self._held:
+                # If the job was killed while an earlier call was on its way, that never comes.
+                await asyncio.wait_for(self._turns[turn].wait(), _MOST_SECONDS_IN_LINE)
+        except TimeoutError:
+            self._held.clear()
+        answer = Answer(None, WorkerLostError(), 0)
+        if self._held:  # else the pass was given up, or Dask has made this host anew
+            method, arguments = call.content
+            work = partial(method, self._held[0], *arguments)
+            answer = await asyncio.get_running_loop().run_in_executor(_THREAD, _answer, work)
+        self._turns.pop(turn, None)
+        self._turns[turn + 1].set()
+        return answer
 
     def clear(self) -> Answer:
         return _answer(self._held.clear)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from typing import Any, Generic
 from uuid import uuid4
 
@@ -124,13 +124,13 @@ class _Tasks(Generic[Item, Result]):
 
 class _RemoteReplica:
     def __init__(self, link: Link, worker: Worker) -> None:
-        self._link, self._worker = link, worker
+        self._link, self._worker, self._turns = link, worker, count()
         self._host = link.attend(worker, self._make_host)
 
     def start(self, method: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
-        return self.send("call", Parcel((method, arguments)))
+        return self.send("call", next(self._turns), Parcel((method, arguments)))
 
-    def send(self, method: str, *arguments: Parcel) -> Callable[[], Any]:
+    def send(self, method: str, *arguments: int | Parcel) -> Callable[[], Any]:
         with losses():
             future = getattr(self._host, method)(*arguments)
         return partial(self._link.value, self._worker, future.result)

@@ -23,7 +23,7 @@ class Replica(Protocol):
     """An object that lives with one worker."""
 
     def start(self, method: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
-        """Call a method of it, and give what waits for the result. Calls may overtake others."""
+        """Call a method of it, and give what waits for the result. Calls run in their order."""
 
 
 class Workspace:

@@ -18,7 +18,7 @@ from oddnodes.core.detectors.timeline.state import State
 from oddnodes.core.partitions.workspace import HERE, Replica, Result, Workspace
 from oddnodes.core.types import Array, Floats
 
-OWN_CHUNKS = 4  # in a round; each takes 15 MB, and a worker holds up to three rounds
+OWN_CHUNKS = 4  # in a round; each takes 15 MB, and a worker holds up to two rounds
 
 
 def walk(
@@ -72,7 +72,7 @@ class _Walker:
 
 
 def _drive(chunks: Callable[[], Iterator[Chunk]], walkers: list[Replica]) -> Iterator[Any]:
-    """Each worker has its next call before it ends the present one, so none waits for the wire."""
+    """Workers describe one round ahead, so none waits for another or for the wire."""
     count, remaining = len(walkers), chunks()
 
     def describe_next() -> list[Callable[[], list[Any]]]:
@@ -82,14 +82,13 @@ def _drive(chunks: Callable[[], Iterator[Chunk]], walkers: list[Replica]) -> Ite
             for place, walker in enumerate(walkers if some else [])
         ]
 
-    describing = describe_next()
+    describing, next_describing = describe_next(), describe_next()
     visiting: list[Callable[[], list[Any]]] = []
     while describing:
-        log_odds = _in_turn(describing)
-        describing = describe_next()
-        results = _in_turn(visiting)
+        log_odds, visited = _in_turn(describing), visiting
         visiting = [walker.start(_Walker.visit, log_odds) for walker in walkers]
-        yield from results
+        describing, next_describing = next_describing, describe_next()
+        yield from _in_turn(visited)
     yield from _in_turn(visiting)
 
 
