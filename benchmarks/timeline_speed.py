@@ -12,8 +12,9 @@ from benchmarks.measuring import Cost, duration, header, measured, row, seconds_
 from benchmarks.peer import run_peer
 from benchmarks.transfers import DAY, TRANSFERS_PER_ACCOUNT, transfer_chunks
 from oddnodes.core.detectors.timeline.encoding import Encoding
-from oddnodes.core.detectors.timeline.feed import Feed, GraphFeed
+from oddnodes.core.detectors.timeline.feed import Feed
 from oddnodes.core.detectors.timeline.fitting import fit
+from oddnodes.core.detectors.timeline.graph_feed import GraphFeed
 from oddnodes.core.detectors.timeline.model import tabulate
 from oddnodes.core.detectors.timeline.options import TimelineOptions
 from oddnodes.core.detectors.timeline.scoring import score

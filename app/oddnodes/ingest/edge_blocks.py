@@ -18,7 +18,8 @@ from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.columns.roles import EdgeColumns
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.source import Source
-from oddnodes.ingest.table import LINE, Blocks, Table, Tally
+from oddnodes.ingest.table import LINE, Blocks, Table
+from oddnodes.ingest.tally import Tally
 from oddnodes.ingest.values.amounts import AmountReader
 from oddnodes.ingest.values.categories import coded
 from oddnodes.ingest.values.ends import EndReader, Ends

@@ -17,7 +17,8 @@ from oddnodes.core.partitions.workspace import Workspace
 from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.edge_blocks import BlockReader, EdgeBlock, Numbers
 from oddnodes.ingest.numbering import Numbering
-from oddnodes.ingest.table import Blocks, NoFileError, Piece, Tally, count_text_bytes
+from oddnodes.ingest.table import Blocks, NoFileError, Piece, count_text_bytes
+from oddnodes.ingest.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from oddnodes.errors import InvalidInputError
 from oddnodes.ingest.columns.names import key
 from oddnodes.ingest.report import FileRead, Format
 from oddnodes.ingest.source import Choice, Source, listed, quoted
+from oddnodes.ingest.tally import Tally
 
 # A block has the file's columns in order, named by `column_names`, and then LINE.
 LINE = "line"
@@ -61,28 +62,6 @@ class Piece(NamedTuple):
 
 class NoFileError(Exception):
     """A table that was sent to another process has left its file behind."""
-
-
-@dataclass
-class Tally:
-    """Counted while a file is read."""
-
-    rows: int = 0
-    blank_rows: int = 0
-    repeated_headers: int = 0
-    # Of an edge list:
-    empty_rows: int = 0
-    failed_rows: int = 0
-    filtered_rows: int = 0
-    negative_amounts: int = 0
-    blank_counts: int = 0
-
-    def add(self, other: "Tally") -> None:
-        for name, count in vars(other).items():
-            setattr(self, name, getattr(self, name) + count)
-
-    def clear(self) -> None:
-        vars(self).update(vars(Tally()))
 
 
 @dataclass

@@ -7,7 +7,8 @@ from oddnodes.core.types import Array, Floats
 from oddnodes.ingest.columns.roles import EdgeColumns
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.source import Choice
-from oddnodes.ingest.table import Table, Tally
+from oddnodes.ingest.table import Table
+from oddnodes.ingest.tally import Tally
 from oddnodes.ingest.values.currencies import CurrencyReader
 from oddnodes.ingest.values.numbers import NumberReader
 from oddnodes.ingest.values.sides import SideReader

@@ -9,7 +9,8 @@ from oddnodes.ingest.formats.iso20022_rows import AT_BANK
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.report import PAYMENT_MESSAGES
 from oddnodes.ingest.source import Choice, quoted
-from oddnodes.ingest.table import LINE, Table, Tally, as_text
+from oddnodes.ingest.table import LINE, Table, as_text
+from oddnodes.ingest.tally import Tally
 from oddnodes.ingest.values.ids import NULL_WORDS, id_cells
 from oddnodes.ingest.values.numbers import is_missing
 from oddnodes.ingest.values.spreadsheet import unguard

@@ -10,7 +10,8 @@ from oddnodes.ingest.columns import names
 from oddnodes.ingest.columns.roles import EdgeColumns
 from oddnodes.ingest.mapping import Mapping
 from oddnodes.ingest.source import Choice, listed, quoted
-from oddnodes.ingest.table import Table, Tally, as_text
+from oddnodes.ingest.table import Table, as_text
+from oddnodes.ingest.tally import Tally
 
 Outcome = Literal["moved", "failed", "unknown"]
 

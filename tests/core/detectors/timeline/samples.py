@@ -6,8 +6,9 @@ from functools import cache
 import numpy as np
 
 from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, Encoding
-from oddnodes.core.detectors.timeline.feed import Batch, GraphFeed
+from oddnodes.core.detectors.timeline.feed import Batch
 from oddnodes.core.detectors.timeline.fitting import fit
+from oddnodes.core.detectors.timeline.graph_feed import GraphFeed
 from oddnodes.core.detectors.timeline.model import tabulate
 from oddnodes.core.detectors.timeline.options import TimelineOptions
 from oddnodes.core.experiments.bank import simulate_bank

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, Encoding
-from oddnodes.core.detectors.timeline.feed import GraphFeed
 from oddnodes.core.detectors.timeline.fitting import fit
 from oddnodes.core.detectors.timeline.forward import known_at
+from oddnodes.core.detectors.timeline.graph_feed import GraphFeed
 from oddnodes.core.detectors.timeline.scoring import explain_transfers, score
 from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.learning.classifiers import probability

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from oddnodes.core.detectors.timeline.encoding import Encoding
-from oddnodes.core.detectors.timeline.feed import GraphFeed
+from oddnodes.core.detectors.timeline.graph_feed import GraphFeed
 from oddnodes.core.detectors.timeline.hindsight import count_loops, pair_sizes, web_loops
 from tests.core.detectors.timeline.samples import QUICK, graph_of
 

@@ -8,7 +8,7 @@ import pytest
 from oddnodes.core.detectors.timeline.borrowing import borrowed
 from oddnodes.core.detectors.timeline.columns import PLACE
 from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, Encoding
-from oddnodes.core.detectors.timeline.feed import GraphFeed
+from oddnodes.core.detectors.timeline.graph_feed import GraphFeed
 from oddnodes.core.detectors.timeline.model import TimelineModel, tabulate
 from oddnodes.core.detectors.timeline.scoring import feed_for, score
 from oddnodes.core.detectors.timeline.state import State

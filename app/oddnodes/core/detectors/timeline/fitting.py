@@ -6,8 +6,8 @@ import numpy as np
 
 from oddnodes.core.detectors.timeline.encoding import Encoding
 from oddnodes.core.detectors.timeline.examples import Examples
-from oddnodes.core.detectors.timeline.feed import GraphFeed
 from oddnodes.core.detectors.timeline.forward import ForwardTest, forward_test
+from oddnodes.core.detectors.timeline.graph_feed import GraphFeed
 from oddnodes.core.detectors.timeline.model import TimelineModel
 from oddnodes.core.detectors.timeline.options import TimelineOptions
 from oddnodes.core.detectors.timeline.scoring import TimelineScores, Watch, score_feed

@@ -9,7 +9,8 @@ import numpy as np
 
 from oddnodes.core.compiled import kernel
 from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS, unit_seconds
-from oddnodes.core.detectors.timeline.feed import Chunk, Feed, GraphFeed
+from oddnodes.core.detectors.timeline.feed import Chunk, Feed
+from oddnodes.core.detectors.timeline.graph_feed import GraphFeed
 from oddnodes.core.detectors.timeline.hindsight import LOOP_WEIGHT, pair_sizes, web_loops
 from oddnodes.core.detectors.timeline.model import (
     FIRST_SCORE,
