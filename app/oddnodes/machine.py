@@ -1,5 +1,6 @@
 """What the machine, or the container on it, lets this process use."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -33,6 +34,17 @@ def memory_quotas(root: Path = Path("/")) -> Iterator[int]:
                 for level in (group, *group.parents):
                     with suppress(OSError, ValueError):  # no such level here, or "max"
                         yield int((root / "sys/fs/cgroup" / controller / level / name).read_text())
+
+
+def held_bytes(pid: int | None = None) -> int:
+    """A process's resident bytes, less the mapped files that the system can drop and read again."""
+    usage = psutil.Process(pid).memory_info()
+    return usage.rss - getattr(usage, "shared", 0)
+
+
+def digest_of_code(folder: Path) -> str:
+    sources = sorted(folder.rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
 
 def raise_open_file_limit() -> int:

@@ -4,7 +4,6 @@ Light, since `prepare` must run before the libraries that count their threads ar
 """
 
 import asyncio
-import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,8 +13,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import psutil
-
+from oddnodes import machine
 from oddnodes.errors import LimitError, unexpected
 
 _THREAD_SETTINGS = ("LOKY_MAX_CPU_COUNT", "POLARS_MAX_THREADS")  # the first is `machine.cores`
@@ -46,8 +44,7 @@ class WorkerLostError(Exception):
 @cache
 def release() -> str:
     """Functions are sent by name, so a worker with other code could give other results."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
+    return machine.digest_of_code(Path(__file__).parents[1])
 
 
 def prepare(dask_worker: Any) -> str:
@@ -99,5 +96,4 @@ def _answer(work: Callable[[], Any]) -> Answer:
         error = LimitError("A Dask worker ran out of memory. Give the workers more.")
     except BaseException as raised:  # a panic of Polars is no Exception
         error = unexpected(raised, "A Dask worker's log")
-    usage = psutil.Process().memory_info()
-    return Answer(value, error, usage.rss - getattr(usage, "shared", 0))
+    return Answer(value, error, machine.held_bytes())

@@ -1,6 +1,5 @@
 """Compiled loops, and threads to run them on."""
 
-import hashlib
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -25,8 +24,7 @@ THREADS = machine.cores()
 
 def _release() -> str:
     """numba notices a change to a kernel's own file, but not to the kernels that it calls."""
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
+    return machine.digest_of_code(Path(__file__).parent)[:12]
 
 
 _config: Any = numba.config  # its settings are made at run time

@@ -132,8 +132,10 @@ class _Collector:
             return
         source, target, others = edges.source, edges.target, edges.amount[:-1]
         is_new = count_where(self.rows, lambda at: (source[at] == name) | (target[at] == name)) == 1
+        if not (is_new and edges.amount[-1]):
+            return
         total = sum(np.nansum(others[rows]) for rows in stretches(len(others)))
-        if is_new and edges.amount[-1] and isclose(edges.amount[-1], total):
+        if isclose(edges.amount[-1], total):
             problem = "this row's amount is the sum of all the others. Remove it if it is a total."
             raise self._table.error_at(self._last_line, problem)
 

@@ -121,7 +121,7 @@ def _first_rows(edges: Edges, ids: list[str]) -> list[PreviewRow]:
     def cell(column: Array | None, row: int) -> float:
         return np.nan if column is None else float(column[row])
 
-    rows = []
+    rows, own_ids = [], None if edges.ids is None else given_ids(edges.ids)
     for row in range(min(len(edges.source), ROWS_SHOWN)):
         source, target = (
             None if end[row] == NO_NODE else ids[end[row]] for end in (edges.source, edges.target)
@@ -132,7 +132,7 @@ def _first_rows(edges: Edges, ids: list[str]) -> list[PreviewRow]:
         )
         rows.append(
             PreviewRow(
-                id=None if edges.ids is None else given_ids(edges.ids)[row],
+                id=None if own_ids is None else own_ids[row],
                 source=source,
                 target=target,
                 weight=None if np.isnan(weight) else weight,

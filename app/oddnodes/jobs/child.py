@@ -47,12 +47,10 @@ class Child:
 
     @property
     def memory(self) -> int:
-        """Resident bytes, less the mapped files that the system can drop and read again."""
         try:
-            usage = psutil.Process(self._process.pid).memory_info()
+            return machine.held_bytes(self._process.pid)
         except psutil.NoSuchProcess:
             return 0
-        return usage.rss - getattr(usage, "shared", 0)
 
     def run(self, resource_id: str, task: int, wanted: Callable[[], bool]) -> OddnodesError | None:
         """Wait for the task and return its error. Kill it if it passes a limit or is unwanted."""

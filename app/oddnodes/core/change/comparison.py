@@ -70,10 +70,10 @@ def compare_periods(
 
     measure = partial(Centralities, measures=options.chosen_measures, pivots=pivots)
     measured = workspace.map_with_items(measure, snapshots())
-    in_the_past, later = np.zeros(graph.node_count, bool), next(measured)
+    in_the_past, later = np.zeros(graph.node_count, bool), None
     for number, compared in enumerate(all_compared, 1):
         progress(number / len(periods.labels), f"period {periods.labels[number]}")
-        earlier = later if number == 1 or reuses[number - 1] else next(measured)
+        earlier = later if later and reuses[number - 1] else next(measured)
         later = next(measured)
         rest_of_earlier = rest_of_later = np.zeros(graph.node_count, bool)
         if not compared.whole_periods:

@@ -123,8 +123,8 @@ class _Column:
         return column
 
     def _skip_to(self, row: int) -> None:
-        while self._size < row:
-            gap = slice(self._size, self._size + stretches(row - self._size)[0].stop)
-            self._values.extend(np.zeros(gap.stop - gap.start, np.int8))
-            self._gaps.append(gap)
-            self._size = gap.stop
+        first = self._size
+        for rows in stretches(row - first) if first < row else ():
+            self._values.extend(np.zeros(rows.stop - rows.start, np.int8))
+            self._gaps.append(slice(first + rows.start, first + rows.stop))
+            self._size = first + rows.stop

@@ -98,10 +98,8 @@ class LabelLog:
 
 def label_ends(transfers: Transfers, counted: Array, node_count: int) -> Array:
     """A flagged transfer makes its ends illicit; one with a blank flag leaves them in doubt."""
-    labels, is_counted = (
-        np.full(node_count, UNLABELLED, np.int8),
-        np.broadcast_to(counted, len(transfers)),
-    )
+    labels = np.full(node_count, UNLABELLED, np.int8)
+    is_counted = np.broadcast_to(counted, len(transfers))
 
     def has_flag(flag: int, rows: slice) -> Array:
         return is_counted[rows] & (transfers.flag[rows] == flag)

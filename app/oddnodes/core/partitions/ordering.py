@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from oddnodes.core.partitions.groups import Groups, borders_among, sample_for_ranges
-from oddnodes.core.partitions.stretches import count_where, stretches
+from oddnodes.core.partitions.stretches import count_each, count_where, stretches
 from oddnodes.core.partitions.workspace import HERE, Workspace
 from oddnodes.core.types import Array, Floats, Nodes
 
@@ -71,9 +71,9 @@ def nth_lowest(values: Floats, place: int, workspace: Workspace = HERE) -> float
     range_of, count = _ranges(values, workspace)
     if count > 1:
         ranges = workspace.computed(len(values), lambda rows: range_of(rows).astype(np.int16))
-        sizes = sum(np.bincount(ranges[rows], minlength=count) for rows in stretches(len(ranges)))
-        wanted = int(np.cumsum(sizes).searchsorted(place, "right"))
-        place -= int(np.append(0, np.cumsum(sizes))[wanted])
+        starts = np.append(0, count_each(ranges, count)[:-1].cumsum())
+        wanted = int(starts.searchsorted(place, "right")) - 1
+        place -= int(starts[wanted])
         values = np.concatenate([values[at][ranges[at] == wanted] for at in stretches(len(ranges))])
     return float(np.partition(values, place)[place])
 

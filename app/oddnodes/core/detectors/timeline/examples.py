@@ -11,6 +11,7 @@ from oddnodes.core.detectors.timeline.encoding import DAY_SECONDS
 from oddnodes.core.detectors.timeline.feed import Batch, Chunk, Feed
 from oddnodes.core.detectors.timeline.options import Supervision
 from oddnodes.core.detectors.timeline.schemes import Planted, plant
+from oddnodes.core.detectors.timeline.state import insert_records
 from oddnodes.core.graph.index import UNLABELLED
 from oddnodes.core.graph.transfers import NO_NODE
 from oddnodes.core.partitions.stretches import count_each, count_where, stretches
@@ -108,12 +109,8 @@ class Examples:
             places = planted.after[added] + 1 - rows.start
             columns = zip(vars(chunk.transfers).values(), vars(batch[added]).values(), strict=True)
             merged = Batch(*(np.insert(own, places, more, axis=0) for own, more in columns))
-            whole = f"V{EXAMPLE.itemsize}"  # NumPy copies records field by field, and bytes at once
-            noted = np.insert(self.notes[rows].view(whole), places, notes[added].view(whole))
-            noted, rows = (
-                noted.view(EXAMPLE),
-                slice(rows.start + added.start, rows.stop + added.stop),
-            )
+            noted = insert_records(self.notes[rows], places, notes[added])
+            rows = slice(rows.start + added.start, rows.stop + added.stop)
             yield Chunk(rows, merged, chunk.flags, noted["fold"], noted)
 
     def _repeated(self, copies: int) -> "Examples":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from oddnodes.core.compiled import kernel
-from oddnodes.core.detectors.timeline.state import FEWEST_PAIR_SLOTS, PAIR, State
+from oddnodes.core.detectors.timeline.state import FEWEST_PAIR_SLOTS, PAIR, State, as_bytes
 from oddnodes.core.partitions.stretches import stretches
 from oddnodes.core.types import Array, Nodes
 
@@ -64,9 +64,8 @@ def _kept_pairs(pairs: Array, accounts: int) -> list[Array]:
         held.partition(surplus)
         oldest = max(oldest, held[surplus])
     del held
-    whole = f"V{PAIR.itemsize}"  # NumPy copies records field by field, and bytes at once
     return [
-        block.view(whole)[(block["key"] != 0) & (_last_used(block) >= oldest)].view(PAIR)
+        as_bytes(block)[(block["key"] != 0) & (_last_used(block) >= oldest)].view(PAIR)
         for block in blocks
     ]
 

@@ -87,10 +87,8 @@ def _draw(
 ) -> Sample:
     """Each row has its own place in one stream of random numbers, whoever draws it."""
     assert chunk.notes is not None
-    role, random = (
-        chunk.notes["role"],
-        np.random.Generator(deepcopy(bits).advance(chunk.rows.start)),
-    )
+    role = chunk.notes["role"]
+    random = np.random.Generator(deepcopy(bits).advance(chunk.rows.start))
     chance = np.where(role <= CLEAN, negative_chance(table), role_chance[role]).clip(max=1)
     chosen = np.flatnonzero(random.random(len(role)) < chance)
     notes, stands_for = chunk.notes[chosen], 1 / (chance[chosen] * copies)

@@ -172,8 +172,16 @@ class State:
             self.make_room(max(news["source"].max(), news["target"].max()))
             news = news[np.argsort(news["known_at"], kind="stable")]
             places = self.pending["known_at"].searchsorted(news["known_at"], side="right")
-            whole = f"V{NEWS.itemsize}"  # NumPy copies records field by field, and bytes at once
-            self.pending = np.insert(self.pending.view(whole), places, news.view(whole)).view(NEWS)
+            self.pending = insert_records(self.pending, places, news)
+
+
+def as_bytes(records: Array) -> Array:
+    """NumPy copies records field by field, and bytes at once."""
+    return records.view(f"V{records.itemsize}")
+
+
+def insert_records(records: Array, places: Array, more: Array) -> Array:
+    return np.insert(as_bytes(records), places, as_bytes(more)).view(records.dtype)
 
 
 def _grown(array: Array, size: int) -> Array:

@@ -87,10 +87,8 @@ def score_graph(
 ) -> Scored[TransferTables]:
     notable, columns = Notable(max(len(graph.transfers), 1), workspace), model.detector.columns
     progress(0, "putting transfers in order")
-    source, replaying = (
-        scoring.feed_for(model.detector, graph, workspace),
-        part_of(progress, 0.1, 0.9),
-    )
+    source = scoring.feed_for(model.detector, graph, workspace)
+    replaying = part_of(progress, 0.1, 0.9)
     scores = scoring.score_feed(model.detector, source, None, replaying, notable, workspace)
     del source
     progress(0.9, "ranking transfers")

@@ -63,9 +63,9 @@ def later_metrics(model: Timeline, graph: Graph, table: ScoreTable) -> tuple[Met
     deadline = np.append(np.where(graph.labels == 1, known_at, np.inf), np.nan)
     best = np.full(graph.node_count, -1.0)
     for rows in stretches(len(transfers)):
+        later = np.flatnonzero(is_later(rows))
         for end in (transfers.source[rows], transfers.target[rows]):
-            counted = np.flatnonzero(is_later(rows))
-            counted = counted[transfers.time[rows][counted] <= deadline[end[counted]]]
+            counted = later[transfers.time[rows][later] <= deadline[end[later]]]
             np.maximum.at(best, end[counted], table.score[rows][counted])
     judged = own_accounts(graph) & (best >= 0)
     illicit = (graph.labels[judged] == 1).astype(np.int8)
